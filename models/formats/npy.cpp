@@ -1,0 +1,143 @@
+#include "models/formats/npy.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include <fmt/format.h>
+#include <xtensor/xnpy.hpp>
+
+#include "models/common/bits.h"
+#include "models/common/error.h"
+
+namespace lockstep {
+namespace {
+
+constexpr std::string_view Magic = "\x93NUMPY";
+constexpr size_t MaxHeaderBytes = 10000;  // numpy's own limit
+
+template <class To>
+To reinterpreted(uint64_t raw) {
+    To value;
+    std::memcpy(&value, &raw, sizeof value);
+    return value;
+}
+
+}  // namespace
+
+NpyArray NpyArray::load(const fs::path& file) {
+    NpyArray array;
+    array.name_ = displayPath(file);
+    array.content_ = readFile(file);
+    array.parse();
+    return array;
+}
+
+// xtensor parses the header. Its loader is not used, because it allocates whatever the header asks
+// for and takes a cut-short file without a word.
+void NpyArray::parse() {
+    const std::string_view file = content_;
+    if (file.substr(0, Magic.size()) != Magic.substr(0, file.size())) refuse("not a .npy file");
+    if (file.size() < 12) refuse("cut short in its header");
+    const size_t lengthBytes = file[6] == 1 ? 2 : 4;
+    size_t headerBytes = 0;
+    std::memcpy(&headerBytes, &file[8], lengthBytes);
+    if (headerBytes == 0 || headerBytes > MaxHeaderBytes) refuse("its header's length is damaged");
+    dataOffset_ = 8 + lengthBytes + headerBytes;
+    if (file.size() < dataOffset_) refuse("cut short in its header");
+
+    std::string type;
+    try {
+        xt::detail::parse_header(std::string(file.substr(8 + lengthBytes, headerBytes)), type,
+                                 &fortranOrder_, shape_);
+    } catch (const std::exception& error) {
+        refuse(fmt::format("its header does not describe an array of numbers ({})", error.what()));
+    }
+    const std::string code = type.substr(1);
+    const auto supported = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"};
+    if (std::find(supported.begin(), supported.end(), code) == supported.end()) {
+        refuse(fmt::format("has dtype {}; save it as an integer type, float32 or float64", type));
+    }
+    bigEndian_ = type[0] == '>';
+    kind_ = code[0];
+    itemBytes_ = static_cast<size_t>(code[1] - '0');
+
+    long double needed = itemBytes_;
+    for (const size_t extent : shape_) {
+        needed *= extent;
+        count_ *= extent;
+    }
+    const size_t present = file.size() - dataOffset_;
+    if (needed != present) {
+        refuse(fmt::format("{}: shape [{}] of {} takes {:.0f} bytes, and {} follow the header",
+                           needed < present ? "too long" : "cut short", fmt::join(shape_, ", "),
+                           type, needed, present));
+    }
+}
+
+void NpyArray::requireShape(const std::vector<size_t>& extents, const std::string& meaning) const {
+    const auto fits = [](size_t wanted, size_t found) {
+        return found != 0 && (wanted == 0 || wanted == found);
+    };
+    if (std::equal(extents.begin(), extents.end(), shape_.begin(), shape_.end(), fits)) return;
+    std::vector<std::string> wanted;
+    wanted.reserve(extents.size());
+    for (const size_t extent : extents) {
+        wanted.push_back(extent == 0 ? "1 or more" : std::to_string(extent));
+    }
+    refuse(fmt::format("has shape [{}]; expected {} = [{}]", fmt::join(shape_, ", "), meaning,
+                       fmt::join(wanted, ", ")));
+}
+
+std::vector<size_t> NpyArray::coordinates(size_t index) const {
+    std::vector<size_t> position(shape_.size());
+    for (size_t axis = shape_.size(); axis-- > 0; index /= shape_[axis]) {
+        position[axis] = index % shape_[axis];
+    }
+    return position;
+}
+
+long double NpyArray::at(size_t index) const {
+    size_t stored = index;
+    if (fortranOrder_) {
+        stored = 0;
+        for (size_t axis = shape_.size(); axis-- > 0; index /= shape_[axis]) {
+            stored = stored * shape_[axis] + index % shape_[axis];
+        }
+    }
+    const auto bits = static_cast<unsigned>(8 * itemBytes_);
+    uint64_t raw = 0;
+    std::memcpy(&raw, &content_[dataOffset_ + stored * itemBytes_], itemBytes_);
+    if (bigEndian_) raw = __builtin_bswap64(raw) >> (64 - bits);
+    if (kind_ == 'f') return bits == 32 ? reinterpreted<float>(raw) : reinterpreted<double>(raw);
+    if (kind_ == 'i') return signExtend(raw, bits);
+    return raw;
+}
+
+int64_t NpyArray::integerAt(size_t index, int64_t low, int64_t high) const {
+    const long double value = at(index);
+    if (!(value >= low && value <= high) || value != static_cast<int64_t>(value)) {
+        refuseElement(index, fmt::format("is {}; expected a whole number from {} to {}",
+                                         static_cast<double>(value), low, high));
+    }
+    return static_cast<int64_t>(value);
+}
+
+std::vector<double> NpyArray::reals() const {
+    std::vector<double> values(count_);
+    for (size_t i = 0; i < count_; ++i) {
+        values[i] = static_cast<double>(at(i));
+        if (!std::isfinite(values[i])) refuseElement(i, fmt::format("is {}", values[i]));
+    }
+    return values;
+}
+
+void NpyArray::refuseElement(size_t index, const std::string& cause) const {
+    refuse(fmt::format("element [{}] {}", fmt::join(coordinates(index), ", "), cause));
+}
+
+void NpyArray::refuse(const std::string& cause) const {
+    throw InputError(fmt::format("{}: {}", name_, cause));
+}
+
+}  // namespace lockstep

@@ -1,0 +1,163 @@
+#include "models/formats/yaml.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/core.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include "models/common/error.h"
+#include "models/common/text.h"
+
+namespace lockstep {
+namespace {
+
+std::string placeOf(const std::string& file, const YAML::Mark& mark) {
+    return fmt::format("{}:{}:{}", file, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1);
+}
+
+}  // namespace
+
+Yaml::Yaml(const YAML::Node& node, std::shared_ptr<const std::string> file)
+    : node_(std::make_shared<YAML::Node>(node)), file_(std::move(file)) {}
+
+Yaml Yaml::load(const fs::path& file, uint64_t maxBytes) {
+    const auto name = std::make_shared<const std::string>(displayPath(file));
+    std::vector<YAML::Node> documents;
+    try {
+        documents = YAML::LoadAll(readFile(file, maxBytes));
+    } catch (const YAML::DeepRecursion& error) {
+        throw InputError(fmt::format("{}: nested too deeply", placeOf(*name, error.mark)));
+    } catch (const YAML::Exception& error) {
+        throw InputError(
+            fmt::format("{}: not valid YAML: {}", placeOf(*name, error.mark), error.msg));
+    }
+    std::optional<Yaml> root;
+    for (const YAML::Node& document : documents) {
+        if (document.IsNull()) continue;
+        if (root) Yaml(document, name).refuse("a second document starts here; a file holds one");
+        root = Yaml(document, name);
+    }
+    if (!root) throw InputError(*name + ":1:1: the file is empty");
+    return *root;
+}
+
+bool Yaml::isMap() const {
+    return node_->IsMap();
+}
+
+bool Yaml::isList() const {
+    return node_->IsSequence();
+}
+
+void Yaml::allowKeys(const std::vector<std::string>& keys) const {
+    for (const Entry& entry : entries()) entry.key.oneOf("key", keys);
+}
+
+void Yaml::allowVersions(int64_t newest) const {
+    const auto version = find("version");
+    if (version && version->integer(1, INT32_MAX) > newest) {
+        version->refuse(fmt::format("version {} needs a newer Lockstep; this one reads up to {}",
+                                    version->text(), newest));
+    }
+}
+
+std::optional<Yaml> Yaml::find(const std::string& key) const {
+    for (const Entry& entry : entries()) {
+        if (entry.key.text() == key && !entry.value.node_->IsNull()) return entry.value;
+    }
+    return std::nullopt;
+}
+
+Yaml Yaml::at(const std::string& key) const {
+    const auto value = find(key);
+    if (!value) refuse(fmt::format("'{}' is missing", key));
+    return *value;
+}
+
+std::vector<Yaml::Entry> Yaml::entries() const {
+    if (node_->IsNull()) return {};
+    if (!isMap()) refuse("expected 'key: value' pairs");
+    std::vector<Entry> entries;
+    std::set<std::string> seen;
+    for (const auto& pair : *node_) {
+        const Yaml key(pair.first, file_);
+        if (!seen.insert(key.text()).second) {
+            key.refuse(fmt::format("'{}' is given twice", key.text()));
+        }
+        entries.push_back({key, Yaml(pair.second, file_)});
+    }
+    return entries;
+}
+
+std::vector<Yaml::Entry> Yaml::entries(const std::string& key) const {
+    const auto value = find(key);
+    return value ? value->entries() : std::vector<Entry>();
+}
+
+std::vector<Yaml> Yaml::items() const {
+    if (!isList()) return {*this};
+    std::vector<Yaml> items;
+    for (const YAML::Node& item : *node_) items.push_back(Yaml(item, file_));
+    return items;
+}
+
+std::vector<Yaml> Yaml::items(const std::string& key) const {
+    const auto value = find(key);
+    return value ? value->items() : std::vector<Yaml>();
+}
+
+std::vector<std::string> Yaml::texts(const std::string& key) const {
+    std::vector<std::string> texts;
+    for (const Yaml& item : items(key)) texts.push_back(item.text());
+    return texts;
+}
+
+std::string Yaml::text() const {
+    if (!node_->IsScalar()) refuse("expected a single value");
+    return node_->Scalar();
+}
+
+int64_t Yaml::integer(int64_t low, int64_t high) const {
+    const auto value = parseInteger(trimmed(text()));
+    if (!value || *value < low || *value > high) {
+        refuse(fmt::format("expected a whole number from {} to {}, not '{}'", low, high, text()));
+    }
+    return *value;
+}
+
+double Yaml::real() const {
+    double value = 0;
+    if (!YAML::convert<double>::decode(*node_, value) || !std::isfinite(value)) {
+        refuse(fmt::format("expected a number, not '{}'", text()));
+    }
+    return value;
+}
+
+bool Yaml::boolean() const {
+    bool value = false;
+    if (!YAML::convert<bool>::decode(*node_, value)) {
+        refuse(fmt::format("expected true or false, not '{}'", text()));
+    }
+    return value;
+}
+
+std::string Yaml::oneOf(const std::string& kind, const std::vector<std::string>& choices) const {
+    std::string value = text();
+    if (std::find(choices.begin(), choices.end(), value) == choices.end()) {
+        refuse(unknownName(kind, value, choices));
+    }
+    return value;
+}
+
+std::string Yaml::place() const {
+    return placeOf(*file_, node_->Mark());
+}
+
+void Yaml::refuse(const std::string& cause) const {
+    throw InputError(fmt::format("{}: {}", place(), cause));
+}
+
+}  // namespace lockstep
