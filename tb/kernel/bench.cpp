@@ -1,0 +1,117 @@
+#include "tb/kernel/bench.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "models/common/text.h"
+
+namespace lockstep {
+namespace {
+
+constexpr uint64_t BlockedAfterCycles = 32;
+constexpr uint64_t WatchdogPatiences = 10;
+
+}  // namespace
+
+Bench::Bench(const BenchSetup& setup) : setup_(setup), rng_(setup.rng.child("test")) {}
+
+unsigned BenchSetup::param(const std::string& name) const {
+    const auto found = params.find(name);
+    const auto value = found == params.end() ? std::nullopt : parseInteger(found->second);
+    if (!value || *value < 0 || *value > UINT32_MAX) {
+        throw InputError(fmt::format("{}: the testbench needs parameter {} as a whole number",
+                                     rig.description().place, name));
+    }
+    return static_cast<unsigned>(*value);
+}
+
+void Bench::stallInputs(const Stall& pattern) {
+    for (Source* source : rig().sources()) source->stall(pattern);
+}
+
+void Bench::stallOutputs(const Stall& pattern) {
+    for (Sink* sink : rig().sinks()) sink->stall(pattern);
+}
+
+void Bench::reset(const std::vector<std::string>& names, uint64_t edges) {
+    std::vector<Reset*> resets = names.empty() ? rig().resets() : std::vector<Reset*>();
+    for (const std::string& name : names) resets.push_back(&rig().reset(name));
+    setup_.harness.assertResets(resets, std::max<uint64_t>(edges, 1));
+}
+
+void Bench::setClock(const std::string& name, const ClockTiming& timing) {
+    rig().domain(name).clock.start(timing, setup_.harness.now());
+    setup_.harness.clocksChanged();
+}
+
+void Bench::stopClock(const std::string& name) {
+    rig().domain(name).clock.stop();
+    setup_.harness.clocksChanged();
+}
+
+void Bench::waitForRelease() {
+    const uint64_t deadline = setup_.harness.ticks() + rig().description().patience;
+    setup_.runUntil([&] { return !inReset() || setup_.harness.ticks() > deadline; });
+    if (inReset()) throw ToolError("the test waits for a reset whose clock it has stopped");
+}
+
+void Bench::wait(uint64_t cycles) {
+    const uint64_t end = setup_.harness.ticks() + cycles;
+    setup_.runUntil([&] { return setup_.harness.ticks() >= end; });
+}
+
+bool Bench::allSent() const {
+    const auto& sources = rig().sources();
+    return std::all_of(sources.begin(), sources.end(), std::mem_fn(&Source::allSent));
+}
+
+void Bench::waitWatched(const char* what, const std::function<bool()>& condition) {
+    const Harness& harness = setup_.harness;
+    const uint64_t limit = WatchdogPatiences * rig().description().patience;
+    uint64_t lastMove = harness.ticks();
+    setup_.runUntil([&] {
+        if (harness.quietTicks() == 0 && !inReset()) lastMove = harness.ticks();
+        return condition() || harness.ticks() - lastMove > limit;
+    });
+    if (condition()) return;
+    throw Failure{
+        "watchdog", "",
+        fmt::format("nothing has moved for {} cycles while the test waits {}", limit, what)};
+}
+
+void Bench::waitUntilSent() {
+    waitWatched("for its inputs to be taken", [&] { return allSent(); });
+}
+
+bool Bench::waitUntilBlocked() {
+    const Harness& harness = setup_.harness;
+    const uint64_t earliest = harness.ticks() + BlockedAfterCycles;
+    waitWatched("for its inputs to block", [&] {
+        return allSent() ||
+               (harness.quietTicks() >= BlockedAfterCycles && harness.ticks() >= earliest);
+    });
+    return !allSent();
+}
+
+void Bench::drain() {
+    const auto lift = [](Stream* stream) {
+        if (stream->stallPattern().kind == Stall::Kind::Always) stream->stall(Stall::never());
+    };
+    std::for_each(rig().sources().begin(), rig().sources().end(), lift);
+    std::for_each(rig().sinks().begin(), rig().sinks().end(), lift);
+    for (const Domain* domain : rig().domains()) {
+        if (!domain->clock.running()) setClock(domain->clock.name(), domain->clock.timing());
+    }
+    waitWatched("for the design to drain", [&] { return allSent() && !owesOutput(); });
+}
+
+void Bench::expect(const std::string& what, int64_t wanted, int64_t got, bool orLess) {
+    if (got == wanted || (orLess && got < wanted)) return;
+    throw Failure{
+        "expectation", what,
+        fmt::format("{} is {}, expected {}{}", what, got, orLess ? "at most " : "", wanted), wanted,
+        got};
+}
+
+}  // namespace lockstep

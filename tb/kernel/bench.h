@@ -1,0 +1,107 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "models/common/files.h"
+#include "tb/kernel/harness.h"
+
+namespace lockstep {
+
+/// Parameter values by name, as they are written in Verilog.
+using Params = std::map<std::string, std::string>;
+
+/// What the kernel gives a testbench to build on.
+struct BenchSetup {
+    Rig& rig;
+    Harness& harness;
+    const Params& params;
+    const fs::path& data;
+    Rng rng;
+    /// Suspends the test until the condition holds after an edge.
+    std::function<void(const std::function<bool()>&)> runUntil;
+
+    /// A parameter that is a whole number.
+    unsigned param(const std::string& name) const;
+};
+
+/// The base of every testbench. A block's bench adds its golden model and its traffic; tests call
+/// the rest. A test starts inside the power-on reset, and only the waiting calls let time pass.
+class Bench : public CycleModel {
+public:
+    explicit Bench(const BenchSetup& setup);
+
+    /// Queues about `count` legal random transactions, which need no further input to finish.
+    virtual void sendRandom(uint64_t count) = 0;
+
+    unsigned param(const std::string& name) const { return setup_.param(name); }
+
+    /// The folder or file given with --data.
+    const fs::path& data() const { return setup_.data; }
+
+    /// For a test's own choices. Transactions have generators of their own.
+    Rng& rng() { return rng_; }
+
+    Rig& rig() const { return setup_.rig; }
+    Bin bin(const std::string& name) const { return rig().coverage().bin(name); }
+
+    /// Puts a fact into the run's record. The summary shows "design" and "result".
+    void note(const std::string& key, const std::string& value) { notes_[key] = value; }
+    const std::map<std::string, std::string>& notes() const { return notes_; }
+
+    void stallInputs(const Stall& pattern);
+    void stallOutputs(const Stall& pattern);
+
+    /// Asserts the named resets, or all of them, drops all queued traffic and returns at once. What
+    /// is sent next is offered in the first cycle after its own side's reset.
+    void reset(const std::vector<std::string>& names = {}, uint64_t edges = Harness::ResetEdges);
+
+    /// Restarts a clock, a stopped one too. Clocks set at one time keep the phases given.
+    void setClock(const std::string& name, const ClockTiming& timing);
+    void stopClock(const std::string& name);
+
+    /// Waits for the end of any reset.
+    void waitForRelease();
+
+    /// Waits for cycles of the slowest running clock.
+    void wait(uint64_t cycles);
+
+    void waitUntilSent();
+
+    /// Waits until all is sent, or until nothing has moved for a while: then it gives true.
+    bool waitUntilBlocked();
+
+    /// Lifts endless stalls, restarts stopped clocks, and waits until all is sent and answered.
+    /// Every test ends with this.
+    void drain();
+
+    /// A test's own checks, beside the model's.
+    template <class Expected, class Got>
+    static void expectEqual(const std::string& what, Expected expected, Got got) {
+        expect(what, static_cast<int64_t>(expected), static_cast<int64_t>(got), false);
+    }
+    template <class Limit, class Got>
+    static void expectAtMost(const std::string& what, Limit limit, Got got) {
+        expect(what, static_cast<int64_t>(limit), static_cast<int64_t>(got), true);
+    }
+
+protected:
+    /// For random choices of the bench's own, which no other draw may disturb.
+    Rng namedRng(const std::string& name) const { return setup_.rng.child(name); }
+
+    /// Whether any reset is asserted.
+    bool inReset() const { return setup_.harness.inReset(); }
+
+private:
+    static void expect(const std::string& what, int64_t wanted, int64_t got, bool orLess);
+    bool allSent() const;
+    void waitWatched(const char* what, const std::function<bool()>& condition);
+
+    BenchSetup setup_;
+    Rng rng_;
+    std::map<std::string, std::string> notes_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,26 @@
+#pragma once
+
+namespace lockstep {
+
+struct Domain;
+
+/// A golden model's side of each edge. It reads what the testbench drives, never what the design
+/// answers.
+class CycleModel {
+public:
+    virtual ~CycleModel() = default;
+
+    /// Sets what every output of this domain must be just before its edge.
+    virtual void predict(const Domain& domain) = 0;
+
+    /// Takes the edge of each domain whose `rising` is set. Edges in reset come too.
+    virtual void advance() = 0;
+
+    /// A reset was asserted.
+    virtual void clear() = 0;
+
+    /// Whether more output must come with no further input.
+    virtual bool owesOutput() const = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <vector>
+
+#include "tb/kernel/cycle_model.h"
+#include "tb/kernel/rig.h"
+
+namespace lockstep {
+
+/// Takes a design and its model through time, an edge at a time: sample and compare just before the
+/// edge, drive just after it. A check that does not hold throws a Failure.
+class Harness {
+public:
+    /// Edges of every clock that a reset lasts at least.
+    static constexpr uint64_t ResetEdges = 3;
+
+    Harness(Design& design, Rig& rig, bool writesWave);
+
+    /// Starts the power-on reset.
+    void powerOn(CycleModel& model);
+
+    /// Asserts these resets now, and drops all traffic. Each is released just after an edge of its
+    /// own clock, once every running clock has had `edges` edges.
+    void assertResets(const std::vector<Reset*>& resets, uint64_t edges);
+    bool inReset() const { return resetsActive_ != 0; }
+
+    Picoseconds now() const { return now_; }
+    Picoseconds nextEdge() const;
+
+    /// Moves to nextEdge(), checks the outputs there and raises the clocks.
+    void takeEdge();
+
+    /// Drives the inputs that follow the last edge.
+    void drive();
+
+    /// Edges of the slowest running clock: all of them, and those since anything moved.
+    uint64_t ticks() const { return ticks_; }
+    uint64_t quietTicks() const { return quietTicks_; }
+
+    /// Call after starting or stopping a clock.
+    void clocksChanged();
+
+    /// The clock in which a run's length is counted.
+    const Clock& mainClock() const { return rig_.sinks().front()->clock(); }
+
+    /// Says when a failure happened, in cycles of the clock that it concerns.
+    void locate(Failure& failure) const;
+
+    /// Ends the wave a little after the last edge, so that a viewer shows it.
+    void finishWave();
+
+private:
+    void lowerClocksUntil(Picoseconds time);
+    void settle(Picoseconds time);
+    void compare(Domain& domain);
+    void tick();
+    void checkLiveness();
+    bool resetHeldLongEnough() const;
+
+    Design& design_;
+    Rig& rig_;
+    CycleModel* model_ = nullptr;
+    bool writesWave_;
+    Picoseconds now_ = 0;
+    bool unsettled_ = true;
+    bool armed_ = false;  // the power-on reset has applied
+    size_t resetsActive_ = 0;
+    std::vector<uint64_t> resetHeldUntil_;  // a cycle for each domain
+    const Domain* slowest_ = nullptr;
+    const Domain* blamed_ = nullptr;
+    uint64_t blamedCycle_ = 0;
+    uint64_t ticks_ = 0;
+    uint64_t quietTicks_ = 0;
+    uint64_t stuckTicks_ = 0;
+    bool moved_ = false;
+    Bin resetInTraffic_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,132 @@
+// Verilator's run-time library behind abi::Context. The build cache compiles this file, once for
+// each Verilator and compiler; it is not part of the host.
+
+#define VL_USER_FATAL
+#define VL_USER_FINISH
+#define VL_USER_STOP
+#define VL_PRINTF lockstepPrintf
+
+__attribute__((format(printf, 1, 2))) int lockstepPrintf(const char* format, ...);
+
+#include <cstdarg>
+#include <cstdio>
+#include <string>
+
+#include "abi.h"
+
+// NOLINTBEGIN(bugprone-suspicious-include): one translation unit builds in half the time
+#include <verilated.cpp>
+#include <verilated_threads.cpp>
+#if VM_TRACE
+#include <verilated_fst_c.cpp>
+#endif
+// NOLINTEND(bugprone-suspicious-include)
+#include <verilated_syms.h>
+
+namespace {
+
+using lockstep::abi::Stop;
+
+Stop firstStop;
+std::string stopMessage;
+std::string lastError;
+
+void recordStop(Stop::Kind kind, const char* file, int line, const std::string& message) {
+    if (firstStop.kind != Stop::None) return;
+    stopMessage = message;
+    firstStop = {kind, file != nullptr ? file : "", line, stopMessage.c_str()};
+}
+
+class Runtime final : public lockstep::abi::Context {
+public:
+    Runtime(int randReset, int seed) {
+        context_.threads(1);  // a thread pool is slower, and stops a forked child from exiting
+        context_.randReset(randReset);
+        context_.randSeed(seed);
+        context_.assertOn(false);
+        context_.traceEverOn(VM_TRACE != 0);
+    }
+
+    void* verilatedContext() override { return &context_; }
+    const Stop& stop() const override { return firstStop; }
+    void setTime(uint64_t picoseconds) override { context_.time(picoseconds); }
+    void enableAssertions() override { context_.assertOn(true); }
+
+    void visitPublicVariables(Visitor visitor, void* user) override {
+        for (const auto& [scopeName, scope] : *context_.scopeNameMap()) {
+            if (scope->varsp() == nullptr) continue;
+            for (const auto& [name, variable] : *scope->varsp()) {
+                const std::string path = std::string(scopeName) + "." + name;
+                const unsigned width = 8 * variable.entSize();
+                visitor(user, {path.c_str(), variable.datap(), width, false, false});
+            }
+        }
+    }
+
+#if VM_TRACE
+    void* verilatedTracer() override {
+        return &tracer_;
+    }
+    bool openWave(const char* path) override {
+        tracer_.open(path);
+        return tracer_.isOpen();
+    }
+    void dumpWave(uint64_t picoseconds) override {
+        tracer_.dump(picoseconds);
+    }
+    void closeWave() override {
+        tracer_.close();
+    }
+#else
+    void* verilatedTracer() override {
+        return nullptr;
+    }
+    bool openWave(const char* /*path*/) override {
+        return false;
+    }
+    void dumpWave(uint64_t /*picoseconds*/) override {}
+    void closeWave() override {}
+#endif
+
+private:
+    VerilatedContext context_;
+#if VM_TRACE
+    VerilatedFstC tracer_;
+#endif
+};
+
+}  // namespace
+
+// A failed assertion prints its name and then stops without it, so the text is kept from here.
+int lockstepPrintf(const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char* text = nullptr;
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) return length;
+    const std::string line = text;
+    std::free(text);
+    if (line.find("Assertion failed") != std::string::npos) lastError = line;
+    std::fputs(line.c_str(), stdout);
+    return length;
+}
+
+// NOLINTBEGIN(readability-identifier-naming): Verilator's names
+void vl_stop(const char* filename, int linenum, const char* /*hier*/) {
+    recordStop(Stop::Assertion, filename, linenum, lastError);
+}
+
+void vl_finish(const char* filename, int linenum, const char* /*hier*/) {
+    recordStop(Stop::Finish, filename, linenum, "");
+}
+
+void vl_fatal(const char* filename, int linenum, const char* /*hier*/, const char* msg) {
+    recordStop(Stop::Fatal, filename, linenum, msg);
+    throw lockstep::abi::Unwind();
+}
+// NOLINTEND(readability-identifier-naming)
+
+extern "C" lockstep::abi::Context* lockstepCreateContext(int randReset, int seed) {
+    return new Runtime(randReset, seed);
+}

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tb/kernel/bench.h"
+
+namespace lockstep {
+
+struct TestOptions {
+    /// Long: runs only where a pattern or a suite gives its name.
+    bool onRequest = false;
+
+    /// Set on a test that reads --data. It runs before any build, and throws InputError.
+    std::function<void(const fs::path& data)> checkData = nullptr;
+
+    /// Set on a standard test that suits only some blocks.
+    std::function<bool(const Interface& description)> suits = nullptr;
+
+    InitialState initialState = InitialState::Random;
+
+    static TestOptions reading(std::function<void(const fs::path& data)> checkData) {
+        return {true, std::move(checkData)};
+    }
+};
+
+struct TestCase {
+    std::string name;
+    std::function<void(Bench&)> body;
+    TestOptions options;
+};
+
+using BenchFactory = std::function<std::unique_ptr<Bench>(const BenchSetup&)>;
+
+/// Benches and tests add themselves here before main(), so a new block edits no list.
+class Registry {
+public:
+    static Registry& instance();
+
+    bool addBench(const std::string& name, BenchFactory factory);
+
+    /// With an empty `bench`, the test is a standard one that every block gets.
+    bool addTest(const std::string& bench, TestCase test);
+
+    std::vector<std::string> benchNames() const;
+    const BenchFactory& bench(const std::string& name) const { return benches_.at(name); }
+
+    /// The bench's own tests, then the standard ones that suit the block and that none replaces.
+    std::vector<TestCase> testsFor(const std::string& bench, const Interface& description) const;
+
+private:
+    std::map<std::string, BenchFactory> benches_;
+    std::multimap<std::string, TestCase> tests_;
+};
+
+}  // namespace lockstep
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
+
+/// Makes `Type` the bench that `model: name` selects in a block's YAML.
+#define LOCKSTEP_BENCH(name, Type)                                                           \
+    using LockstepBench_##name = Type;                                                       \
+    inline const bool lockstepBenchAdded_##name = ::lockstep::Registry::instance().addBench( \
+        #name, [](const ::lockstep::BenchSetup& setup) { return std::make_unique<Type>(setup); })
+
+/// Defines a test, whose body sees `bench`. It drains at its end, and fails if nothing was
+/// compared.
+#define LOCKSTEP_TEST(benchName, testName) \
+    LOCKSTEP_TEST_WITH(benchName, testName, ::lockstep::TestOptions())
+
+#define LOCKSTEP_TEST_WITH(benchName, testName, options)                                 \
+    static void lockstepTest_##benchName##_##testName(LockstepBench_##benchName& bench); \
+    static const bool lockstepTestAdded_##benchName##_##testName =                       \
+        ::lockstep::Registry::instance().addTest(                                        \
+            #benchName, {#testName,                                                      \
+                         [](::lockstep::Bench& bench) {                                  \
+                             lockstepTest_##benchName##_##testName(                      \
+                                 dynamic_cast<LockstepBench_##benchName&>(bench));       \
+                         },                                                              \
+                         options});                                                      \
+    static void lockstepTest_##benchName##_##testName(LockstepBench_##benchName& bench)
+
+// NOLINTEND(bugprone-macro-parentheses)

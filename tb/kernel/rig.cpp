@@ -1,0 +1,120 @@
+#include "tb/kernel/rig.h"
+
+#include <fmt/core.h>
+
+#include "models/common/text.h"
+
+namespace lockstep {
+namespace {
+
+template <class T, class NameOf>
+T& named(const std::vector<T*>& all, const Located& wanted, const char* kind, NameOf nameOf) {
+    std::vector<std::string> names;
+    for (T* candidate : all) {
+        if (nameOf(*candidate) == wanted.name) return *candidate;
+        names.push_back(nameOf(*candidate));
+    }
+    wanted.refuse("the testbench asks for an " + unknownName(kind, wanted.name, names));
+}
+
+}  // namespace
+
+Rig::Rig(Design& design, const Interface& description, const Rng& rng)
+    : description_(description), ports_(design.ports()), innerSignals_(design.innerSignals()) {
+    for (const ClockSpec& spec : description.clocks) {
+        const Signal port = ports_.claimBit(spec.port, Direction::Input);
+        domains_.push_back(
+            &domainStore_.emplace_back(Clock(port, spec.period, rng.child(spec.port.name))));
+    }
+    for (const ResetSpec& spec : description.resets) {
+        Flag port(ports_.claimBit(spec.port, Direction::Input), spec.activeLow);
+        port.setActive(false);
+        resets_.push_back(&domain(spec.clock).resets.emplace_back(port));
+    }
+    for (const StreamSpec& spec : description.streams) addStream(spec, rng.child("streams"));
+    if (sinks_.empty()) {
+        throw InputError(description.place +
+                         ": no stream leaves the design, so nothing is checked");
+    }
+}
+
+void Rig::addStream(const StreamSpec& spec, const Rng& rng) {
+    const bool inward = ports_.find(spec.valid.port).isInput;
+    const Direction forward = inward ? Direction::Input : Direction::Output;
+    const Signal valid = ports_.claim(spec.valid.port, forward);
+    const Signal ready =
+        ports_.claim(spec.ready.port, inward ? Direction::Output : Direction::Input);
+    const size_t channels = valid.width();
+    if (ready.width() != channels) {
+        spec.ready.port.refuse(fmt::format("'{}' has {}, and '{}' has {}", ready.name(),
+                                           counted(ready.width(), "bit"), valid.name(), channels));
+    }
+    std::vector<Signal> data;
+    for (const Located& name : spec.data) {
+        data.push_back(ports_.claim(name, forward));
+        if (data.back().width() % channels == 0) continue;
+        name.refuse(fmt::format("the {} bits of '{}' do not divide among {} channels",
+                                data.back().width(), name.name, channels));
+    }
+
+    Domain& home = domain(spec.clock);
+    for (size_t channel = 0; channel < channels; ++channel) {
+        StreamPorts ports{
+            channels == 1 ? spec.id.name : fmt::format("{}[{}]", spec.id.name, channel),
+            spec.id.name,
+            home.clock,
+            Flag(valid.part(channel, channels), spec.valid.inverted),
+            Flag(ready.part(channel, channels), spec.ready.inverted),
+            {}};
+        for (const Signal& port : data) ports.data.push_back(port.part(channel, channels));
+        const Rng own = rng.child(ports.name);
+        if (inward) {
+            sources_.push_back(&home.sources.emplace_back(std::move(ports), own, coverage_));
+        } else {
+            sinks_.push_back(&home.sinks.emplace_back(std::move(ports), own, coverage_));
+        }
+    }
+}
+
+Domain& Rig::domain(const std::string& clock) {
+    return named(domains_, {clock, description_.place}, "clock",
+                 [](const Domain& domain) { return domain.clock.name(); });
+}
+
+Reset& Rig::reset(const std::string& name) {
+    return named(resets_, {name, description_.place}, "reset",
+                 [](const Reset& reset) { return reset.signal().name(); });
+}
+
+Source& Rig::source(const std::string& name) {
+    return named(sources_, {name, description_.place}, "input stream", std::mem_fn(&Source::name));
+}
+
+Sink& Rig::sink(const std::string& name) {
+    return named(sinks_, {name, description_.place}, "output stream", std::mem_fn(&Sink::name));
+}
+
+Prediction& Rig::statusOutput(const std::string& port, const std::string& clock) {
+    return domain(clock).statusOutputs.emplace_back(
+        ports_.claim({port, description_.place}, Direction::Output));
+}
+
+Signal Rig::innerSignal(const std::string& path) {
+    const auto found = innerSignals_.find(path);
+    if (found != innerSignals_.end()) return found->second;
+    throw InputError(
+        fmt::format("{}: the design has no public inner signal '{}'", description_.place, path));
+}
+
+void Rig::requireComplete() const {
+    if (const auto inputs = ports_.unclaimed(Direction::Input); !inputs.empty()) {
+        throw InputError(
+            fmt::format("{}: nothing drives {}", description_.place, joined(inputs, ", ")));
+    }
+    if (const auto outputs = ports_.unclaimed(Direction::Output); !outputs.empty()) {
+        throw InputError(fmt::format("{}: the golden model does not predict {}", description_.place,
+                                     joined(outputs, ", ")));
+    }
+}
+
+}  // namespace lockstep

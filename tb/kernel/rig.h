@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "tb/kernel/port_map.h"
+#include "tb/kernel/stream.h"
+
+namespace lockstep {
+
+using Reset = Flag;
+
+/// A clock with everything that is sampled before its edge and driven after it.
+struct Domain {
+    explicit Domain(Clock domainClock) : clock(std::move(domainClock)) {}
+
+    Clock clock;
+    std::deque<Reset> resets;
+    std::deque<Source> sources;
+    std::deque<Sink> sinks;
+    std::deque<Prediction> statusOutputs;
+    bool rising = false;  ///< at the present edge
+};
+
+/// The ports of a design, wired to clocks, resets and streams as its description says.
+class Rig {
+public:
+    /// Throws InputError where the description does not fit the ports.
+    Rig(Design& design, const Interface& description, const Rng& rng);
+    Rig(const Rig&) = delete;
+    Rig& operator=(const Rig&) = delete;
+
+    const Interface& description() const { return description_; }
+    Coverage& coverage() { return coverage_; }
+    const std::vector<Domain*>& domains() const { return domains_; }
+    const std::vector<Reset*>& resets() const { return resets_; }
+    const std::vector<Source*>& sources() const { return sources_; }
+    const std::vector<Sink*>& sinks() const { return sinks_; }
+
+    Domain& domain(const std::string& clock);
+    Reset& reset(const std::string& name);
+    Source& source(const std::string& name);
+    Sink& sink(const std::string& name);
+
+    /// An output outside the streams, compared at every edge of `clock`.
+    Prediction& statusOutput(const std::string& port, const std::string& clock);
+
+    /// A public variable inside the design, by its path below the top module.
+    Signal innerSignal(const std::string& path);
+
+    /// Refuses an input that nothing drives and an output that nothing compares.
+    void requireComplete() const;
+
+private:
+    void addStream(const StreamSpec& spec, const Rng& rng);
+
+    const Interface& description_;
+    PortMap ports_;
+    std::map<std::string, Signal> innerSignals_;
+    Coverage coverage_;
+    std::deque<Domain> domainStore_;
+    std::vector<Domain*> domains_;
+    std::vector<Reset*> resets_;
+    std::vector<Source*> sources_;
+    std::vector<Sink*> sinks_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "models/common/bits.h"
+
+namespace lockstep {
+
+/// How the bits of a signal read as numbers in a failure's message.
+struct Format {
+    unsigned laneBits = 0;  ///< 0 for one number
+    bool isSigned = false;
+    size_t rowLanes = 0;  ///< above 0, lanes are named [row][column]
+};
+
+/// The first place where two values of a signal differ.
+struct Difference {
+    std::string field;  ///< such as "sum_o[17]"
+    int64_t expected = 0;
+    int64_t got = 0;
+    size_t lanesDiffering = 0;
+    size_t lanes = 0;
+};
+
+/// A port of a design, a slice of one, or an inner variable.
+class Signal {
+public:
+    Signal(std::string name, void* storage, size_t width, Format format = {});
+
+    const std::string& name() const { return name_; }
+    size_t width() const { return width_; }
+    const Format& format() const { return format_; }
+    void setFormat(const Format& format) { format_ = format; }
+
+    /// Part `index` of `count` equal parts, named "NAME[index]".
+    Signal part(size_t index, size_t count) const;
+
+    /// The lowest bit.
+    bool bit() const { return (*storage_ >> offset_ & 1) != 0; }
+    void setBit(bool high) {
+        *storage_ = static_cast<uint8_t>((*storage_ & ~(1U << offset_)) | (high << offset_));
+    }
+
+    /// `value` has this signal's width.
+    void read(Bits& value) const;
+    void write(const Bits& value);
+    bool equals(const Bits& value) const;
+
+    /// Where the present value differs from `expected`.
+    std::optional<Difference> differenceFrom(const Bits& expected) const;
+
+private:
+    bool bitAt(size_t index) const;
+
+    std::string name_;
+    uint8_t* storage_;
+    unsigned offset_ = 0;  // within the first byte
+    size_t width_;
+    bool ownsBytes_ = true;  // no neighbour shares its first or last byte
+    Format format_;
+};
+
+/// A one-bit signal with its polarity: `full` is an inverted ready.
+class Flag {
+public:
+    Flag(Signal signal, bool inverted) : signal_(std::move(signal)), inverted_(inverted) {}
+
+    const Signal& signal() const { return signal_; }
+    bool inverted() const { return inverted_; }
+    bool active() const { return signal_.bit() != inverted_; }
+    void setActive(bool active) { signal_.setBit(active != inverted_); }
+
+private:
+    Signal signal_;
+    bool inverted_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,129 @@
+#include "tb/kernel/simulation.h"
+
+#include <cstdlib>
+#include <exception>
+
+#include <systemc>
+
+namespace lockstep {
+namespace {
+
+/// Cycles after the drain in which the design must stay as quiet as its model.
+constexpr uint64_t TailCycles = 24;
+constexpr size_t TestStackBytes = 8 << 20;
+
+/// The one module that owns time. A self-timed method takes the edges, which is much faster than
+/// sc_clock, and a thread runs the test. The two never run at once, and the test wakes between an
+/// edge and the driving that follows it, so what it sends loses no cycle.
+class Kernel : public sc_core::sc_module {
+public:
+    using SC_CURRENT_USER_MODULE = Kernel;  // NOLINT(readability-identifier-naming)
+
+    Kernel(const sc_core::sc_module_name& name, const Simulation& simulation)
+        : sc_module(name),
+          simulation_(simulation),
+          rig_(simulation.design, simulation.description, Rng(simulation.seed)),
+          harness_(simulation.design, rig_, simulation.writesWave),
+          bench_(simulation.makeBench({rig_, harness_, simulation.params, simulation.data,
+                                       Rng(simulation.seed).child("bench"),
+                                       [this](const auto& condition) { runUntil(condition); }})) {
+        rig_.requireComplete();
+        SC_METHOD(takeEdges);
+        sensitive << testWaits_;
+        dont_initialize();
+        SC_THREAD(runTest);
+        set_stack_size(TestStackBytes);
+    }
+
+    Outcome finish() {
+        harness_.finishWave();
+        if (error_) std::rethrow_exception(error_);
+        return {failure_, harness_.mainClock().cycle(), compared(), rig_.coverage().hits(),
+                bench_->notes()};
+    }
+
+private:
+    void runTest() {
+        guarded([this] {
+            harness_.powerOn(*bench_);
+            simulation_.test.body(*bench_);
+            bench_->drain();
+            bench_->wait(TailCycles);
+            if (compared() == 0) {
+                throw Failure{"nothing_compared", "", "the test ended with no output compared"};
+            }
+        });
+    }
+
+    void runUntil(const std::function<bool()>& condition) {
+        if (condition()) return;
+        condition_ = &condition;
+        testWaits_.notify();
+        wait(conditionHolds_);
+    }
+
+    // Returning without a next trigger leaves the method to wait for the test.
+    void takeEdges() {
+        guarded([this] {
+            if (edgeDue_) {
+                edgeDue_ = false;
+                harness_.takeEdge();
+                if (simulation_.progress != nullptr) {
+                    simulation_.progress->store(harness_.mainClock().cycle(),
+                                                std::memory_order_relaxed);
+                }
+                if ((*condition_)()) return conditionHolds_.notify();
+            }
+            harness_.drive();
+            edgeDue_ = true;
+            next_trigger(sc_core::sc_time::from_value(harness_.nextEdge() - harness_.now()));
+        });
+    }
+
+    /// Once either process has thrown, neither is triggered again, and sc_start() returns.
+    template <class Body>
+    void guarded(Body body) {
+        try {
+            body();
+        } catch (Failure& failure) {
+            harness_.locate(failure);
+            failure_ = std::move(failure);
+        } catch (const std::exception&) {
+            error_ = std::current_exception();
+        }
+    }
+
+    uint64_t compared() const {
+        uint64_t total = 0;
+        for (const Sink* sink : rig_.sinks()) total += sink->compared();
+        return total;
+    }
+
+    const Simulation& simulation_;
+    Rig rig_;
+    Harness harness_;
+    std::unique_ptr<Bench> bench_;
+    sc_core::sc_event testWaits_;
+    sc_core::sc_event conditionHolds_;
+    const std::function<bool()>* condition_ = nullptr;
+    bool edgeDue_ = false;
+    std::optional<Failure> failure_;
+    std::exception_ptr error_;
+};
+
+}  // namespace
+
+Outcome simulate(const Simulation& simulation) {
+    setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
+    // Never destroyed, because a failed test's thread is still suspended inside it.
+    auto* kernel = new Kernel("lockstep", simulation);
+    sc_core::sc_start();
+    return kernel->finish();
+}
+
+}  // namespace lockstep
+
+// SystemC's shared library refers to this, though only its own main() would call it.
+extern "C" int sc_main(int /*argc*/, char** /*argv*/) {  // NOLINT(readability-identifier-naming)
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tb/kernel/clock.h"
+#include "tb/kernel/coverage.h"
+#include "tb/kernel/prediction.h"
+#include "tb/kernel/stall.h"
+
+namespace lockstep {
+
+/// One transaction: a value for each data port of its stream.
+using Payload = std::vector<Bits>;
+
+struct StreamPorts {
+    std::string name;
+    std::string group;  ///< the name without a channel's index
+    Clock& clock;
+    Flag valid;
+    Flag ready;
+    std::vector<Signal> data;
+};
+
+/// When the transfers of a stream happened, as cycles of its clock.
+struct Span {
+    uint64_t transfers = 0;
+    uint64_t first = 0;
+    uint64_t last = 0;
+
+    /// The cycles from the first transfer to the last, both counted.
+    uint64_t cycles() const { return transfers == 0 ? 0 : last - first + 1; }
+};
+
+/// One valid/ready channel.
+class Stream {
+public:
+    const std::string& name() const { return ports_.name; }
+    const std::string& group() const { return ports_.group; }
+    Clock& clock() const { return ports_.clock; }
+    const std::vector<Signal>& dataPorts() const { return ports_.data; }
+    const Flag& validFlag() const { return ports_.valid; }
+    const Flag& readyFlag() const { return ports_.ready; }
+
+    void stall(const Stall& pattern) { stall_ = pattern; }
+    const Stall& stallPattern() const { return stall_; }
+
+    /// Whether a transaction moved at the last edge of its clock.
+    bool fired() const { return fired_; }
+    uint64_t transfers() const { return transfers_; }
+
+    /// The transfers since the last call, for measuring latency and throughput.
+    Span takeSpan();
+
+    /// All zeros, with this stream's widths.
+    Payload blankPayload() const;
+
+protected:
+    Stream(StreamPorts ports, const Rng& rng, Coverage& coverage);
+
+    void countEdge(bool valid, bool ready);
+    bool stalled() const { return stall_.at(clock().cycle(), stallRng_); }
+
+    StreamPorts ports_;
+    bool fired_ = false;
+    bool waiting_ = false;  ///< valid without ready at the last edge
+
+private:
+    Stall stall_;
+    Rng stallRng_;
+    uint64_t transfers_ = 0;
+    Span span_;
+    Bin backToBack_;
+    Bin afterGap_;
+    Bin afterWait_;
+};
+
+/// Drives transactions into the design. While valid is low the data ports carry noise.
+class Source : public Stream {
+public:
+    /// Fills in transaction `index` of one send. `rng` depends only on the seed, the stream and the
+    /// transaction's number, so nothing is stored and any transaction can be made alone.
+    using Generator = std::function<void(Payload& payload, Rng& rng, uint64_t index)>;
+
+    Source(StreamPorts ports, const Rng& rng, Coverage& coverage);
+
+    /// Queues `count` transactions and returns at once.
+    void send(uint64_t count, Generator generator);
+
+    /// What is on the ports at the coming edge, or null while valid is low.
+    const Payload* offered() const { return offering_ ? &payload_ : nullptr; }
+    bool allSent() const { return queue_.empty() && !offering_; }
+    bool holdingBack() const { return !offering_ && !queue_.empty(); }
+
+    /// The model's word on ready at the coming edge.
+    void expectReady(bool ready) {
+        expectedReady_.value().words()[0] = ready != readyFlag().inverted();
+    }
+
+    void check() const { expectedReady_.check(); }
+    void sample();
+    void drive(bool inReset);
+
+    /// Drops what is queued and offered.
+    void flush();
+
+private:
+    struct Batch {
+        uint64_t firstNumber;
+        uint64_t count;
+        Generator generator;
+        uint64_t done = 0;
+    };
+
+    void writePorts();
+
+    Rng dataRng_;
+    Rng noiseRng_;
+    std::deque<Batch> queue_;
+    uint64_t queuedEver_ = 0;
+    Payload payload_;
+    Prediction expectedReady_;
+    bool offering_ = false;
+    bool noisy_ = false;
+};
+
+/// Takes transactions from the design, compares them, and checks that each holds until taken.
+class Sink : public Stream {
+public:
+    /// Sees what the design gave, after the comparison with the model.
+    using Listener = std::function<void(const Payload& payload)>;
+
+    Sink(StreamPorts ports, const Rng& rng, Coverage& coverage);
+
+    void listen(Listener listener) { listener_ = std::move(listener); }
+
+    /// The model's word on valid at the coming edge. While it is high, expectedData() is compared.
+    void expectValid(bool valid);
+    Prediction& expectedData(size_t port) { return expectedData_[port]; }
+
+    /// What the testbench drives, which a model may read.
+    bool ready() const { return ready_; }
+    bool blocking() const { return waiting_; }
+    uint64_t compared() const { return compared_; }
+
+    void check() const;
+    void sample();
+    void drive();
+
+    /// A reset may withdraw a transaction.
+    void flush() { waiting_ = false; }
+
+private:
+    void checkHeld() const;
+
+    Prediction expectedValid_;
+    std::vector<Prediction> expectedData_;
+    bool dataExpected_ = false;
+    Payload seen_;
+    Listener listener_;
+    bool ready_ = false;
+    uint64_t compared_ = 0;
+};
+
+}  // namespace lockstep
