@@ -1,0 +1,9 @@
+# The regression with many seeds, and the long runs.
+version: 1
+runs:
+  - tests: "*"
+    sizes: "*"
+    seeds: 20
+  - tests: "*.soak"
+    sizes: "*"
+    seeds: 2

@@ -1,0 +1,6 @@
+# Every test at every named size, from the smallest to the largest.
+version: 1
+runs:
+  - tests: "*"
+    sizes: "*"
+    seeds: 2

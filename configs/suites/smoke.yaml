@@ -1,0 +1,5 @@
+# Every test once at full size, and once on each block's other implementation.
+version: 1
+runs:
+  - tests: "*"
+    sizes: [default, alternate]

@@ -1,0 +1,41 @@
+# Finds the libraries as `lockstep_dependencies`, and names all that are missing at once.
+
+set(missing "")
+macro(lockstep_need package)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    list(APPEND missing ${package})
+  endif()
+endmacro()
+
+lockstep_need(spdlog)
+lockstep_need(yaml-cpp)
+lockstep_need(CLI11)
+lockstep_need(nlohmann_json)
+lockstep_need(pugixml)
+lockstep_need(xtensor)
+
+# Debian's SystemC has no CMake package.
+find_path(SYSTEMC_INCLUDE_DIR systemc.h HINTS ENV SYSTEMC_HOME PATH_SUFFIXES include)
+find_library(SYSTEMC_LIBRARY systemc HINTS ENV SYSTEMC_HOME PATH_SUFFIXES lib lib64 lib-linux64)
+if(NOT SYSTEMC_INCLUDE_DIR OR NOT SYSTEMC_LIBRARY)
+  list(APPEND missing "SystemC (or set SYSTEMC_HOME)")
+endif()
+
+if(missing)
+  list(JOIN missing ", " missing)
+  message(FATAL_ERROR "Lockstep needs these libraries, with their headers: ${missing}")
+endif()
+
+add_library(lockstep_dependencies INTERFACE)
+target_include_directories(lockstep_dependencies SYSTEM INTERFACE "${SYSTEMC_INCLUDE_DIR}")
+target_link_libraries(
+  lockstep_dependencies
+  INTERFACE spdlog::spdlog
+            $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
+            CLI11::CLI11
+            nlohmann_json::nlohmann_json
+            pugixml::pugixml
+            xtensor
+            "${SYSTEMC_LIBRARY}"
+            ${CMAKE_DL_LIBS})

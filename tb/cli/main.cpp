@@ -1,0 +1,5 @@
+#include "tb/cli/subcommand.h"
+
+int main(int argc, char** argv) {
+    return lockstep::runCommandLine(argc, argv);
+}

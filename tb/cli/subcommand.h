@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/common/files.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace lockstep {
+
+enum ExitCode { Passed = 0, DesignFailed = 1, BadInput = 2, ToolFailed = 3 };
+
+/// Declares a command's arguments. It keeps CLI11, which is slow to compile, in one source file.
+class Arguments {
+public:
+    explicit Arguments(CLI::App& app) : app_(app) {}
+
+    void flag(const std::string& name, bool& value, const std::string& help);
+    void text(const std::string& name, const std::string& placeholder, std::string& value,
+              const std::string& help);
+    void number(const std::string& name, std::optional<uint64_t>& value, int64_t low, int64_t high,
+                const std::string& help);
+
+    /// An option that may be repeated or, without dashes in its name, the remaining words.
+    void list(const std::string& name, const std::string& placeholder,
+              std::vector<std::string>& values, const std::string& help);
+
+private:
+    CLI::App& app_;
+};
+
+/// What every command takes.
+struct CommonOptions {
+    std::string program;
+    bool json = false;
+    std::string out = "out";
+};
+
+class Subcommand {
+public:
+    virtual ~Subcommand() = default;
+    virtual void declare(Arguments& arguments) = 0;
+
+    /// Prints to standard output. Throws InputError or ToolError.
+    virtual ExitCode run(const CommonOptions& common) = 0;
+};
+
+/// Adds a command before main() runs.
+bool addSubcommand(const std::string& name, const std::string& summary,
+                   std::unique_ptr<Subcommand> command);
+
+/// The whole of the `lockstep` program.
+int runCommandLine(int argc, char** argv);
+
+}  // namespace lockstep

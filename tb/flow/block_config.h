@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tb/flow/recipe.h"
+#include "tb/kernel/registry.h"
+
+namespace lockstep {
+
+/// The values to try for each parameter. Every combination is run.
+using Sweep = std::map<std::string, Words>;
+
+struct TestplanEntry {
+    std::string name;
+    std::string checks;
+    Words tests;
+    Words bins;
+};
+
+/// One block, as its YAML file describes it. docs/configuration.md gives the keys.
+struct BlockConfig {
+    static constexpr int64_t Version = 1;
+
+    /// Throws InputError, with the place and the cause.
+    static BlockConfig load(const fs::path& file);
+
+    /// Lockstep's own blocks.
+    static std::vector<BlockConfig> builtIn();
+
+    /// The parameter's value as it is recorded, or an InputError that starts with `place`.
+    std::string checkedValue(const std::string& param, const std::string& value,
+                             const std::string& place) const;
+
+    fs::path file;
+    bool isBuiltIn = false;
+    std::string name;
+    std::string summary;
+    RtlSources rtl;
+    Sweep params;
+    std::vector<std::pair<std::string, Sweep>> sizes;  ///< changes to `params`; "default" is first
+    Interface description;
+    std::string model;
+    std::vector<TestCase> tests;
+    std::vector<TestplanEntry> testplan;
+};
+
+template <class Map>
+Words keysOf(const Map& map) {
+    Words keys;
+    keys.reserve(map.size());
+    for (const auto& entry : map) keys.push_back(entry.first);
+    return keys;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tb/flow/recipe.h"
+#include "tb/flow/toolchain.h"
+
+namespace lockstep {
+
+/// Plug-ins, kept under a hash of their sources and tools. An entry appears whole or not at all,
+/// and never changes, so any number of processes may share the cache and any may be killed.
+class BuildCache {
+public:
+    BuildCache(Toolchain tools, fs::path folder);
+
+    /// Verilator's run-time library, which all designs share.
+    std::optional<fs::path> findRuntime(bool waves) const;
+    fs::path buildRuntime(bool waves) const;
+
+    std::optional<fs::path> findDesign(const Recipe& recipe) const;
+    fs::path buildDesign(const Recipe& recipe) const;
+
+    /// What Verilator said when it built this design.
+    static std::string warningsOf(const fs::path& design);
+
+private:
+    fs::path runtimeEntry(bool waves) const;
+    fs::path designEntry(const Recipe& recipe) const;
+    std::string recipeKey(const Recipe& recipe) const;
+    fs::path inputListOf(const Recipe& recipe) const;
+    Words knownInputs(const Recipe& recipe) const;
+
+    Toolchain tools_;
+    fs::path folder_;
+    std::string toolsKey_;
+};
+
+}  // namespace lockstep

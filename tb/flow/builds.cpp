@@ -1,0 +1,81 @@
+#include "tb/flow/builds.h"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "tb/flow/build_cache.h"
+#include "tb/flow/job_pool.h"
+#include "tb/flow/paths.h"
+#include "tb/flow/progress.h"
+
+namespace lockstep {
+namespace {
+
+/// A design, or else the runtime that `waves` says.
+struct Task {
+    const Recipe* recipe;
+    bool waves;
+    fs::path library = {};
+    std::string error = {};
+
+    std::string title() const {
+        if (recipe == nullptr) return "Verilator's runtime";
+        return recipe->params.empty() ? recipe->block
+                                      : recipe->block + " " + describe(recipe->params);
+    }
+};
+
+}  // namespace
+
+std::vector<Build> buildAll(const std::vector<Recipe>& recipes, unsigned jobs) {
+    const BuildCache cache(Toolchain::find(), cacheDir());
+    std::map<bool, Task> runtimes;
+    std::vector<Task> designs;
+    for (const Recipe& recipe : recipes) {
+        runtimes.try_emplace(recipe.waves, Task{nullptr, recipe.waves});
+        designs.push_back({&recipe, recipe.waves, cache.findDesign(recipe).value_or("")});
+    }
+    std::vector<Task*> missing;
+    for (auto& [waves, task] : runtimes) {
+        task.library = cache.findRuntime(waves).value_or("");
+        if (task.library.empty()) missing.push_back(&task);
+    }
+    for (Task& task : designs) {
+        if (task.library.empty()) missing.push_back(&task);
+    }
+
+    Progress progress("building", missing.size());
+    const auto build = [&](size_t index, std::atomic<uint64_t>& /*progress*/) {
+        const Task& task = *missing[index];
+        return task.recipe != nullptr ? cache.buildDesign(*task.recipe).string()
+                                      : cache.buildRuntime(task.waves).string();
+    };
+    const auto collect = [&](size_t index, JobResult& result) {
+        Task& task = *missing[index];
+        if (result.end == JobResult::End::BadInput) throw InputError(result.text);
+        if (result.end == JobResult::End::Returned) {
+            task.library = result.text;
+            progress.say(fmt::format("built {} ({:.1f} s, {:.0f} MB)", task.title(), result.seconds,
+                                     result.peakMegabytes));
+        } else {
+            task.error = fmt::format("cannot build {}: {}", task.title(), result.text);
+        }
+        progress.finishOne(!task.error.empty());
+    };
+    runJobs({missing.size(), jobs, 0, build, collect});
+
+    std::vector<Build> builds;
+    std::set<std::string> shown = {""};
+    for (const Task& design : designs) {
+        const Task& runtime = runtimes.at(design.waves);
+        builds.push_back({{runtime.library, design.library},
+                          runtime.error.empty() ? design.error : runtime.error});
+        if (design.library.empty()) continue;
+        const std::string warnings = BuildCache::warningsOf(design.library);
+        if (shown.insert(warnings).second) progress.say(warnings);
+    }
+    return builds;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,241 @@
+#include "tb/flow/job_pool.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <list>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "models/common/error.h"
+
+namespace lockstep {
+namespace {
+
+using End = JobResult::End;
+
+constexpr timespec PollInterval{0, 100'000'000};
+constexpr double PollSeconds = 0.1;
+constexpr off_t MaxOutputBytes = 1 << 20;
+
+[[noreturn]] void failWithErrno(const char* what) {
+    throw ToolError(fmt::format("cannot {}: {}", what, std::strerror(errno)));
+}
+
+/// A nameless file that a child writes and its parent reads.
+class Scratch {
+public:
+    Scratch() : file_(std::tmpfile(), &std::fclose) {
+        if (!file_) failWithErrno("make a temporary file");
+        fcntl(descriptor(), F_SETFD, FD_CLOEXEC);
+    }
+
+    int descriptor() const { return fileno(file_.get()); }
+
+    bool write(const std::string& text) const {
+        return std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size() &&
+               std::fflush(file_.get()) == 0;
+    }
+
+    std::string tail(off_t maxBytes) const {
+        const off_t size = lseek(descriptor(), 0, SEEK_END);
+        const off_t wanted = std::min(size, maxBytes);
+        std::string text(static_cast<size_t>(wanted), '\0');
+        if (pread(descriptor(), text.data(), text.size(), size - wanted) != wanted) {
+            failWithErrno("read a job's output");
+        }
+        return text;
+    }
+
+private:
+    std::unique_ptr<FILE, int (*)(FILE*)> file_;
+};
+
+/// The memory that a child shares with its parent.
+struct Shared {
+    std::atomic<uint64_t> progress{0};
+    End end = End::Crashed;  // until the child says otherwise
+};
+
+/// Holds back the signals that the pool waits for, while it lives.
+class BlockedSignals {
+public:
+    BlockedSignals() {
+        std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, children could not be waited for
+        sigemptyset(&blocked_);
+        for (const int signal : {SIGCHLD, SIGINT, SIGTERM}) sigaddset(&blocked_, signal);
+        struct sigaction hangUp {};
+        sigaction(SIGHUP, nullptr, &hangUp);
+        if (hangUp.sa_handler != SIG_IGN) sigaddset(&blocked_, SIGHUP);  // nohup ignores it
+        sigprocmask(SIG_BLOCK, &blocked_, &before_);
+    }
+    ~BlockedSignals() { restore(); }
+    BlockedSignals(const BlockedSignals&) = delete;
+    BlockedSignals& operator=(const BlockedSignals&) = delete;
+
+    void restore() const { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+    /// Returns when a child has ended or the poll interval is over.
+    void wait() const {
+        const int signal = sigtimedwait(&blocked_, nullptr, &PollInterval);
+        if (signal > 0 && signal != SIGCHLD) throw Interrupted{signal};
+    }
+
+private:
+    sigset_t blocked_{};
+    sigset_t before_{};
+};
+
+/// One job's process, which leads a group with whatever it starts. The group dies with this object.
+class Child {
+public:
+    Child(const Jobs& jobs, size_t index, const BlockedSignals& signals) : index_(index) {
+        void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) failWithErrno("share memory");
+        shared_ = new (memory) Shared;
+        std::fflush(nullptr);
+        const pid_t parent = getpid();
+        pid_ = fork();
+        if (pid_ < 0) failWithErrno("start a process");
+        setpgid(pid_, pid_);  // in both processes, since either may run first
+        if (pid_ == 0) work(jobs, parent, signals);
+    }
+
+    ~Child() {
+        kill(-pid_, SIGKILL);
+        while (TEMP_FAILURE_RETRY(waitpid(-pid_, nullptr, 0)) > 0) {
+        }
+        munmap(shared_, sizeof(Shared));
+    }
+
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+
+    size_t index() const { return index_; }
+
+    /// Fills in the result once the job has ended.
+    bool poll(double hangSeconds, JobResult& result) {
+        const auto now = std::chrono::steady_clock::now();
+        int status = 0;
+        rusage usage{};
+        if (wait4(pid_, &status, WNOHANG, &usage) != pid_) {
+            watchForHang(hangSeconds, now);
+            return false;
+        }
+        result.end = shared_->end;
+        result.text = returned_.tail(INT32_MAX);
+        if (result.end == End::Crashed && hung_) {
+            result.end = End::Hung;
+            result.text = fmt::format("made no progress for {:g} s", hangSeconds);
+        } else if (result.end == End::Crashed) {
+            result.text =
+                WIFSIGNALED(status)
+                    ? fmt::format("was ended by a signal: {}", strsignal(WTERMSIG(status)))
+                    : fmt::format("exited early with status {}", WEXITSTATUS(status));
+        }
+        result.output = printed_.tail(MaxOutputBytes);
+        result.progress = shared_->progress;
+        result.seconds = std::chrono::duration<double>(now - started_).count();
+        result.peakMegabytes = static_cast<double>(usage.ru_maxrss) / 1024;
+        return true;
+    }
+
+private:
+    using TimePoint = std::chrono::steady_clock::time_point;
+
+    void watchForHang(double hangSeconds, TimePoint now) {
+        // A long gap between polls means that this process was suspended, not that the job hung.
+        const double gap = std::chrono::duration<double>(now - lastPoll_).count();
+        stillSeconds_ += std::min(gap, 2 * PollSeconds);
+        lastPoll_ = now;
+        if (const uint64_t progress = shared_->progress; progress != lastProgress_) {
+            lastProgress_ = progress;
+            stillSeconds_ = 0;
+        }
+        hung_ |= hangSeconds > 0 && stillSeconds_ > hangSeconds;
+        if (hung_) kill(-pid_, SIGKILL);
+    }
+
+    [[noreturn]] void work(const Jobs& jobs, pid_t parent, const BlockedSignals& signals) {
+        // A parent that is killed outright cannot clean up, so the group then ends itself.
+        std::signal(SIGTERM, [](int) { kill(0, SIGKILL); });
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        if (getppid() != parent) _exit(EXIT_FAILURE);
+        signals.restore();
+        dup2(printed_.descriptor(), STDOUT_FILENO);
+        dup2(printed_.descriptor(), STDERR_FILENO);
+
+        End end = End::Returned;
+        std::string text;
+        try {
+            text = jobs.work(index_, shared_->progress);
+        } catch (const InputError& error) {
+            end = End::BadInput;
+            text = error.what();
+        } catch (const std::exception& error) {
+            end = End::ToolFailed;
+            text = error.what();
+        } catch (...) {
+            std::abort();  // nothing may unwind into the parent's frames
+        }
+        std::fflush(stdout);
+        if (!returned_.write(text)) _exit(EXIT_FAILURE);
+        shared_->end = end;
+        _exit(EXIT_SUCCESS);
+    }
+
+    size_t index_;
+    Scratch printed_;
+    Scratch returned_;
+    Shared* shared_ = nullptr;
+    pid_t pid_ = 0;
+    TimePoint started_ = std::chrono::steady_clock::now();
+    TimePoint lastPoll_ = started_;
+    uint64_t lastProgress_ = 0;
+    double stillSeconds_ = 0;
+    bool hung_ = false;
+};
+
+}  // namespace
+
+void runJobs(const Jobs& jobs) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that a killed job's compilers can be waited for too
+    const BlockedSignals signals;
+    std::list<Child> running;
+    for (size_t next = 0; next < jobs.count || !running.empty();) {
+        while (next < jobs.count && running.size() < jobs.parallel) {
+            running.emplace_back(jobs, next++, signals);
+        }
+        signals.wait();
+        for (auto child = running.begin(); child != running.end();) {
+            JobResult result;
+            if (!child->poll(jobs.hangSeconds, result)) {
+                ++child;
+                continue;
+            }
+            const size_t index = child->index();
+            child = running.erase(child);
+            jobs.done(index, result);
+        }
+    }
+}
+
+unsigned availableCores() {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
+    return static_cast<unsigned>(CPU_COUNT(&cores));
+}
+
+}  // namespace lockstep

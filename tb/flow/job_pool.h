@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace lockstep {
+
+struct JobResult {
+    enum class End { Returned, BadInput, ToolFailed, Crashed, Hung };
+
+    End end = End::Crashed;
+    std::string text;       ///< what the job returned, or the cause of its end
+    std::string output;     ///< the last megabyte that it printed
+    uint64_t progress = 0;  ///< its last word on how far it was
+    double seconds = 0;
+    double peakMegabytes = 0;  ///< of the job or the largest program that it ran
+};
+
+/// A signal told the program to stop. Every job has ended by the time this is thrown.
+struct Interrupted {
+    int signal;
+};
+
+/// Work for child processes, so that a crash or a hang costs one job.
+struct Jobs {
+    size_t count = 0;
+    unsigned parallel = 1;
+    /// A job whose progress stands still this long is killed. 0 for no limit.
+    double hangSeconds = 0;
+    /// Runs in the child.
+    std::function<std::string(size_t index, std::atomic<uint64_t>& progress)> work;
+    /// Runs in the parent, in the order in which jobs end. If it throws, the rest are killed.
+    std::function<void(size_t index, JobResult& result)> done;
+};
+
+void runJobs(const Jobs& jobs);
+
+/// The processors that this process may use.
+unsigned availableCores();
+
+}  // namespace lockstep

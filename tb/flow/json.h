@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "models/common/text.h"
+
+namespace lockstep {
+
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8, as in a path or a message of the RTL's, become U+FFFD.
+inline std::string jsonText(const Json& value) {
+    return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+/// A parameter's value: a number where it is one.
+inline Json paramJson(const std::string& value) {
+    const auto number = parseInteger(value);
+    return number ? Json(*number) : Json(value);
+}
+
+}  // namespace lockstep

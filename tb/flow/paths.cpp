@@ -1,0 +1,36 @@
+#include "tb/flow/paths.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "models/common/error.h"
+
+namespace lockstep {
+
+fs::path shareDir() {
+    Dl_info library{};
+    dladdr(reinterpret_cast<void*>(&shareDir), &library);
+    return fs::canonical(library.dli_fname).parent_path().parent_path() / "share/lockstep";
+}
+
+fs::path cacheDir() {
+    const char* cache = std::getenv("XDG_CACHE_HOME");
+    if (cache != nullptr && *cache != '\0') return fs::absolute(cache) / "lockstep";
+    const char* home = std::getenv("HOME");
+    if (home != nullptr && *home != '\0') return fs::path(home) / ".cache/lockstep";
+    throw ToolError("there is no place for the build cache: set XDG_CACHE_HOME or HOME");
+}
+
+std::vector<fs::path> yamlFilesIn(const fs::path& folder) {
+    std::vector<fs::path> files;
+    for (const fs::path& file : fs::directory_iterator(fs::canonical(folder))) {
+        const bool hidden = file.filename().string().front() == '.';
+        if (file.extension() == ".yaml" && !hidden) files.push_back(file);
+    }
+    std::sort(files.begin(), files.end());
+    return files;
+}
+
+}  // namespace lockstep

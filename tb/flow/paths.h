@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "models/common/files.h"
+
+namespace lockstep {
+
+/// The folder with Lockstep's own `configs`, `rtl` and plug-in sources: `share/lockstep` beside the
+/// library. In a build tree its entries link to the checkout.
+fs::path shareDir();
+
+/// `$XDG_CACHE_HOME/lockstep`, or `~/.cache/lockstep`.
+fs::path cacheDir();
+
+/// The .yaml files of a folder, by name.
+std::vector<fs::path> yamlFilesIn(const fs::path& folder);
+
+}  // namespace lockstep

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tb/flow/block_config.h"
+
+namespace lockstep {
+
+/// What the user asked to run.
+struct Selection {
+    Words patterns;
+    std::string suite;  ///< empty for each test once, at the default size
+    uint64_t seed = 1;
+    std::optional<uint64_t> reseed;  ///< seeds a test, counting up from `seed`
+    Words params;                    ///< "NAME=VALUE" or "NAME=VALUE,VALUE"
+    fs::path data;
+};
+
+/// One simulation. These fields alone decide what it does.
+struct Run {
+    const BlockConfig* block;
+    const TestCase* test;
+    Params params;
+    uint64_t seed;
+    fs::path data;
+
+    /// The parameters that the block's defaults do not settle.
+    Params chosenParams() const;
+
+    /// Unique among runs, and fit to name a folder.
+    std::string name() const;
+
+    /// The arguments of `lockstep` that repeat it.
+    Words arguments() const;
+};
+
+constexpr size_t MaxRuns = 1'000'000;
+
+/// The runs in a fixed order, each once, pointing into `blocks`. Throws InputError for a name that
+/// matches nothing, for bad --data, and where nothing is selected.
+std::vector<Run> planRuns(const std::vector<BlockConfig>& blocks, const Selection& selection);
+
+}  // namespace lockstep

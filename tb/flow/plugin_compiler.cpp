@@ -1,0 +1,72 @@
+#include "tb/flow/plugin_compiler.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "models/common/text.h"
+#include "tb/flow/paths.h"
+
+namespace lockstep {
+namespace {
+
+void compile(Words command, const Words& more, const fs::path& folder) {
+    append(command, more);
+    // With its temporary files in the folder, a killed compiler leaves nothing elsewhere.
+    command.insert(command.begin(), {"env", "TMPDIR=" + folder.string()});
+    const CommandResult result = runCommand(command, folder);
+    if (result.status == 0) return;
+    throw ToolError(fmt::format("{} failed with status {}:\n{}", command[2], result.status,
+                                trimmed(std::string_view(result.output).substr(0, 4000))));
+}
+
+/// One translation unit with all the generated code: Verilator's headers take most of the time.
+std::string designSource(const Verilated& verilated, const fs::path& folder) {
+    Words includes;
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+        if (file.extension() != ".cpp") continue;
+        includes.push_back(fmt::format("#include \"{}\"", file.filename().string()));
+    }
+    std::sort(includes.begin(), includes.end());
+
+    Words ports;
+    for (const RtlPort& port : verilated.ports) {
+        ports.push_back(fmt::format("{{R\"port({})port\", &top.{}, {}, {}, {}}}", port.name,
+                                    port.member, port.width, port.isInput, port.isSigned));
+    }
+    return fmt::format(R"({}
+#include "model_adapter.h"
+using namespace lockstep::abi;
+extern "C" __attribute__((visibility("default"))) Model* lockstepCreateModel(Context& context) {{
+    return new ModelAdapter<Vdesign>(context, [](Vdesign& top) {{
+        return std::vector<Variable>{{{}}};
+    }});
+}}
+)",
+                       joined(includes, "\n"), joined(ports, ",\n"));
+}
+
+}  // namespace
+
+void compileRuntime(const Toolchain& tools, bool waves, const fs::path& folder,
+                    const fs::path& library) {
+    Words words = {"-O1",      (shareDir() / "plugin/runtime.cpp").string(),
+                   "-o",       library.string(),
+                   "-pthread", "-latomic"};
+    if (waves) words.emplace_back("-lz");
+    // Older Verilators bring their own copy of LZ4.
+    if (waves && !fs::exists(tools.verilatorIncludes / "gtkwave/lz4.c"))
+        words.emplace_back("-llz4");
+    compile(tools.compileCommand(waves), words, folder);
+}
+
+void compileDesign(const Toolchain& tools, const Verilated& verilated, bool waves,
+                   const fs::path& folder, const fs::path& library) {
+    writeFileAtomically(folder / "plugin.cxx", designSource(verilated, folder));
+    compile(tools.compileCommand(waves),
+            {"-O3", "-march=native", "-fvisibility-inlines-hidden", "-Wl,-Bsymbolic", "plugin.cxx",
+             "-o", library.string()},
+            folder);
+}
+
+}  // namespace lockstep

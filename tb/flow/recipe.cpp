@@ -1,0 +1,49 @@
+#include "tb/flow/recipe.h"
+
+#include <cctype>
+
+#include <fmt/core.h>
+
+#include "models/common/text.h"
+
+namespace lockstep {
+namespace {
+
+/// Verilator cuts a bare number to 32 bits, and wants a string in quotes.
+std::string verilogLiteral(const std::string& value) {
+    if (const auto number = parseInteger(value)) {
+        if (*number >= INT32_MIN && *number <= INT32_MAX) return std::to_string(*number);
+        return fmt::format("64'sh{:x}", static_cast<uint64_t>(*number));
+    }
+    const char first = value.empty() ? ' ' : value.front();
+    const bool isLiteral = std::isdigit(static_cast<uint8_t>(first)) != 0 || first == '-' ||
+                           first == '\'' || first == '"';
+    return isLiteral ? value : '"' + value + '"';
+}
+
+}  // namespace
+
+std::string describe(const Params& params) {
+    Words words;
+    for (const auto& [name, value] : params) words.push_back(fmt::format("{}={}", name, value));
+    return joined(words, " ");
+}
+
+Words verilatorArguments(const Recipe& recipe) {
+    Words words = {"--top-module", recipe.rtl.top, "--prefix", "Vdesign", "-DLOCKSTEP", "--assert",
+                   "--no-timing", "--timescale-override", "1ps/1ps",
+                   // Random initial state, and random values for an explicit X.
+                   "--x-initial", "unique", "--x-assign", "unique",
+                   // Warnings do not stop a run, but an elaboration-time $error or $fatal must.
+                   "-Wno-fatal", "-Werror-USERFATAL", "-Werror-USERERROR"};
+    // Wider signals would be left out of the wave without a word.
+    if (recipe.waves) append(words, {"--trace-fst", "--trace-max-width", "1048576"});
+    for (const auto& [name, value] : recipe.params) {
+        words.push_back(fmt::format("-G{}={}", name, verilogLiteral(value)));
+    }
+    append(words, recipe.rtl.verilatorFlags);
+    append(words, recipe.rtl.files);
+    return words;
+}
+
+}  // namespace lockstep

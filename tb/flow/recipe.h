@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "tb/flow/command.h"
+#include "tb/kernel/bench.h"
+
+namespace lockstep {
+
+/// A block's RTL. Paths are relative to `base`, so that a copy elsewhere shares its builds.
+struct RtlSources {
+    fs::path base;
+    std::string top;
+    Words files;
+    Words verilatorFlags;
+};
+
+/// All that decides what a plug-in does.
+struct Recipe {
+    std::string block;  ///< for messages only
+    RtlSources rtl;
+    Params params;
+    bool waves = false;
+};
+
+/// "Depth=2 Width=8".
+std::string describe(const Params& params);
+
+/// Verilator's arguments, but for its mode and where it writes. It must run in `rtl.base`.
+Words verilatorArguments(const Recipe& recipe);
+
+}  // namespace lockstep

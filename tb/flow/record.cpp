@@ -1,0 +1,115 @@
+#include "tb/flow/record.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tb/flow/json.h"
+
+namespace lockstep {
+namespace {
+
+Json orNull(const std::optional<int64_t>& value) {
+    return value ? Json(*value) : Json();
+}
+
+Json orNull(const fs::path& path) {
+    return path.empty() ? Json() : Json(path.string());
+}
+
+std::optional<int64_t> optionalNumber(const Json& value) {
+    return value.is_null() ? std::nullopt : std::optional(value.get<int64_t>());
+}
+
+Json paramsJson(const Params& params) {
+    Json object = Json::object();
+    for (const auto& [name, value] : params) object[name] = paramJson(value);
+    return object;
+}
+
+Json failureJson(const std::optional<Failure>& failure) {
+    if (!failure) return nullptr;
+    return {{"kind", failure->kind},       {"cycle", failure->cycle},
+            {"signal", failure->signal},   {"expected", orNull(failure->expected)},
+            {"got", orNull(failure->got)}, {"clock", failure->clock},
+            {"time_ps", failure->time},    {"message", failure->message}};
+}
+
+Json outcomeJson(const Outcome& outcome) {
+    return {{"cycles", outcome.cycles},
+            {"compared", outcome.compared},
+            {"failure", failureJson(outcome.failure)},
+            {"notes", outcome.notes},
+            {"bins", outcome.bins}};
+}
+
+Json runJson(const Record& record) {
+    Json run = {{"block", record.block},
+                {"test", record.test},
+                {"seed", record.seed},
+                {"params", paramsJson(record.params)},
+                {"status", nameOf(record.status)},
+                {"dir", record.dir.string()},
+                {"command", record.command},
+                {"wave", orNull(record.wave)}};
+    run.update(outcomeJson(record.outcome));
+    return run;
+}
+
+}  // namespace
+
+const char* nameOf(Status status) {
+    return status == Status::Pass ? "pass" : status == Status::Fail ? "fail" : "error";
+}
+
+size_t countWith(const std::vector<Record>& records, Status status) {
+    return static_cast<size_t>(std::count_if(
+        records.begin(), records.end(), [&](const Record& run) { return run.status == status; }));
+}
+
+std::string toJson(const Record& record) {
+    Json whole = {{"version", Record::Version}};
+    whole.update(runJson(record));
+    whole.update({{"chosen_params", paramsJson(record.chosenParams)},
+                  {"config", orNull(record.config)},
+                  {"data", orNull(record.data)},
+                  {"build", record.build},
+                  {"seconds", std::round(record.seconds * 1000) / 1000},
+                  {"peak_mb", std::lround(record.peakMegabytes)}});
+    return jsonText(whole);
+}
+
+std::string toJson(const std::vector<Record>& records) {
+    Json runs = Json::array();
+    for (const Record& record : records) runs.push_back(runJson(record));
+    const size_t passed = countWith(records, Status::Pass);
+    return jsonText({{"version", Record::Version},
+                     {"passed", passed},
+                     {"failed", records.size() - passed},
+                     {"runs", std::move(runs)}});
+}
+
+std::string encodeOutcome(const Outcome& outcome) {
+    return jsonText(outcomeJson(outcome));
+}
+
+Outcome decodeOutcome(const std::string& text) {
+    const Json value = Json::parse(text);
+    Outcome outcome;
+    value.at("cycles").get_to(outcome.cycles);
+    value.at("compared").get_to(outcome.compared);
+    value.at("notes").get_to(outcome.notes);
+    value.at("bins").get_to(outcome.bins);
+    if (const Json& failure = value.at("failure"); !failure.is_null()) {
+        outcome.failure = Failure{failure.at("kind"),
+                                  failure.at("signal"),
+                                  failure.at("message"),
+                                  optionalNumber(failure.at("expected")),
+                                  optionalNumber(failure.at("got")),
+                                  failure.at("clock"),
+                                  failure.at("cycle"),
+                                  failure.at("time_ps")};
+    }
+    return outcome;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "tb/flow/plan.h"
+#include "tb/flow/record.h"
+
+namespace lockstep {
+
+struct RegressionOptions {
+    fs::path out = "out";
+    std::string program = "lockstep";  ///< how the user called it, for the commands in records
+    unsigned jobs = 1;
+    bool waves = false;
+    double hangSeconds = 60;
+};
+
+/// Builds what is missing and simulates each run in a process of its own. Each leaves a record in
+/// its folder under `out`, and they are returned in the order of `runs`.
+std::vector<Record> runRegression(const std::vector<Run>& runs, const RegressionOptions& options);
+
+}  // namespace lockstep

@@ -1,0 +1,137 @@
+#include "tb/flow/summary.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "models/common/text.h"
+#include "tb/flow/recipe.h"
+#include "tb/flow/table.h"
+
+namespace lockstep {
+namespace {
+
+constexpr size_t MaxTestsNamed = 6;
+
+using Group = std::vector<const Record*>;
+
+/// In the order in which each key first appears. Records with an empty key are left out.
+template <class KeyOf>
+std::vector<Group> groupBy(const std::vector<Record>& records, KeyOf keyOf) {
+    std::vector<Group> groups;
+    std::map<std::string, size_t> indexOf;
+    for (const Record& record : records) {
+        const std::string key = keyOf(record);
+        if (key.empty()) continue;
+        const auto [entry, isNew] = indexOf.try_emplace(key, groups.size());
+        if (isNew) groups.emplace_back();
+        groups[entry->second].push_back(&record);
+    }
+    return groups;
+}
+
+/// Lane 3 and lane 9 of one port are one cause.
+std::string withoutIndices(const std::string& signal) {
+    std::string name;
+    bool inside = false;
+    for (const char letter : signal) {
+        inside |= letter == '[';
+        if (!inside) name += letter;
+        inside &= letter != ']';
+    }
+    return name;
+}
+
+std::string causeOf(const Record& record) {
+    const auto& failure = record.outcome.failure;
+    if (!failure) return "";
+    return fmt::format("{}: {}{}{}", record.block, failure->kind,
+                       failure->signal.empty() ? "" : " on ", withoutIndices(failure->signal));
+}
+
+Words designRow(const Group& runs) {
+    size_t passed = 0;
+    uint64_t cycles = 0;
+    uint64_t compared = 0;
+    std::map<std::string, uint64_t> bins;
+    std::string design = describe(runs.front()->chosenParams);
+    for (const Record* run : runs) {
+        cycles += run->outcome.cycles;
+        compared += run->outcome.compared;
+        if (run->outcome.notes.count("design") != 0) design = run->outcome.notes.at("design");
+        if (run->status != Status::Pass) continue;
+        ++passed;
+        for (const auto& [bin, hits] : run->outcome.bins) bins[bin] += hits;
+    }
+    const auto hit =
+        std::count_if(bins.begin(), bins.end(), [](const auto& bin) { return bin.second != 0; });
+    return {runs.front()->block,
+            design,
+            fmt::format("{}/{}", passed, runs.size()),
+            withCommas(cycles),
+            withCommas(compared),
+            bins.empty() ? "-" : fmt::format("{}/{}", hit, bins.size())};
+}
+
+/// What passing tests measured, a line a test.
+std::string testsResults(const std::vector<Record>& records) {
+    const auto testWithResult = [](const Record& run) {
+        const bool has = run.status == Status::Pass && run.outcome.notes.count("result") != 0;
+        return has ? run.block + "." + run.test : "";
+    };
+    std::string text;
+    for (const Group& runs : groupBy(records, testWithResult)) {
+        text += fmt::format("{}: {}\n", testWithResult(*runs.front()),
+                            runs.front()->outcome.notes.at("result"));
+    }
+    return text.empty() ? "" : "\n" + text;
+}
+
+/// Shows the run that failed soonest, as the quickest to debug.
+std::string explain(const Group& runs) {
+    const Record& first = **std::min_element(runs.begin(), runs.end(), [](auto* one, auto* other) {
+        return one->outcome.failure->cycle < other->outcome.failure->cycle;
+    });
+    std::set<std::string> distinct;
+    for (const Record* run : runs) distinct.insert(run->test);
+    Words tests(distinct.begin(), distinct.end());
+    if (tests.size() > MaxTestsNamed) {
+        tests.resize(MaxTestsNamed);
+        tests.push_back(fmt::format("{} more", distinct.size() - MaxTestsNamed));
+    }
+    std::string text =
+        fmt::format("\n{} {}, in {} ({})\n  {}\n  repeat: {}\n  folder: {}\n",
+                    first.status == Status::Fail ? "FAIL" : "ERROR", causeOf(first),
+                    counted(runs.size(), "run"), joined(tests, ", "),
+                    describe(*first.outcome.failure), first.command, displayPath(first.dir));
+    if (!first.wave.empty()) text += fmt::format("  wave:   {}\n", displayPath(first.wave));
+    return text;
+}
+
+}  // namespace
+
+std::string describe(const Failure& failure) {
+    if (failure.clock.empty()) return failure.message;
+    return fmt::format("cycle {} of {} ({}.{:03} ns): {}", failure.cycle, failure.clock,
+                       failure.time / 1000, failure.time % 1000, failure.message);
+}
+
+std::string summarise(const std::vector<Record>& records) {
+    std::vector<Words> rows = {{"block", "design", "passed", "cycles", "compared", "bins"}};
+    const auto designOf = [](const Record& run) { return run.block + " " + describe(run.params); };
+    for (const Group& runs : groupBy(records, designOf)) rows.push_back(designRow(runs));
+    std::string text = formatTable(rows, "llrrrr");
+    text += testsResults(records);
+    for (const Group& runs : groupBy(records, causeOf)) text += explain(runs);
+
+    if (!records.back().wave.empty()) {
+        const fs::path& wave = records.back().wave;
+        const fs::path all = wave.parent_path().parent_path() / "*" / wave.filename();
+        text += fmt::format("\nwaves: {}\n", displayPath(records.size() == 1 ? wave : all));
+    }
+    const size_t passed = countWith(records, Status::Pass);
+    return text + fmt::format("\n{} passed, {} failed\n", passed, records.size() - passed);
+}
+
+}  // namespace lockstep

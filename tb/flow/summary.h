@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tb/flow/record.h"
+
+namespace lockstep {
+
+/// "cycle 12 of clk_i (86.671 ns): out_o is 1, expected 0".
+std::string describe(const Failure& failure);
+
+/// For a terminal: a row a design, the failures grouped by cause, and the count of runs.
+std::string summarise(const std::vector<Record>& records);
+
+}  // namespace lockstep

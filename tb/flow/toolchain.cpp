@@ -1,0 +1,79 @@
+#include "tb/flow/toolchain.h"
+
+#include <cstdlib>
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "models/common/error.h"
+#include "models/common/text.h"
+#include "tb/flow/paths.h"
+
+namespace lockstep {
+namespace {
+
+constexpr int OldestVerilator = 5006;
+
+std::string findTool(const char* variable, Words candidates) {
+    const char* chosen = std::getenv(variable);
+    if (chosen != nullptr && *chosen != '\0') candidates = {chosen};
+    for (const std::string& name : candidates) {
+        if (const auto path = findProgram(name)) return path->string();
+    }
+    throw ToolError(fmt::format("cannot find {}; install it, or set {} to its path",
+                                joined(candidates, " or "), variable));
+}
+
+/// Plug-ins are built for this processor, and a cache may be shared with machines that have others.
+std::string processorFeatures() {
+    std::ifstream info("/proc/cpuinfo");
+    for (std::string line; std::getline(info, line);) {
+        if (line.rfind("flags", 0) == 0 || line.rfind("Features", 0) == 0) return line;
+    }
+    return "";
+}
+
+}  // namespace
+
+Toolchain Toolchain::find() {
+    Toolchain tools;
+    tools.verilator = findTool("VERILATOR", {"verilator"});
+    tools.compiler = findTool("LOCKSTEP_CXX", {"clang++", "c++"});
+
+    const std::string version = outputOf({tools.verilator, "--version"});
+    const size_t number = version.rfind("Verilator ");
+    if (number != std::string::npos) {
+        const Words digits = split(split(version.substr(number), ' ')[1], '.');
+        tools.verilatorVersion = static_cast<int>(1000 * parseInteger(digits.front()).value_or(0) +
+                                                  parseInteger(digits.back()).value_or(0));
+    }
+    if (tools.verilatorVersion < OldestVerilator) {
+        throw ToolError(fmt::format("Verilator 5.006 or later is needed; {} says: {}",
+                                    tools.verilator, trimmed(version)));
+    }
+    // Perl may warn about the locale first, so the answer is the last line.
+    const std::string root = outputOf({tools.verilator, "--getenv", "VERILATOR_ROOT"});
+    tools.verilatorIncludes = fs::path(split(trimmed(root), '\n').back()) / "include";
+    tools.identity = joined({version.substr(number), tools.verilatorIncludes.string(),
+                             outputOf({tools.compiler, "--version"}), processorFeatures()},
+                            "\n");
+    return tools;
+}
+
+Words Toolchain::compileCommand(bool waves) const {
+    return {compiler,
+            "-std=c++17",
+            "-shared",
+            "-fPIC",
+            "-w",
+            "-pipe",
+            "-fno-semantic-interposition",
+            "-DVL_TIME_CONTEXT",
+            fmt::format("-DVM_TRACE={:d}", waves),
+            fmt::format("-DVM_TRACE_FST={:d}", waves),
+            "-I" + verilatorIncludes.string(),
+            "-I" + (verilatorIncludes / "vltstd").string(),
+            "-I" + (shareDir() / "plugin").string()};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,121 @@
+#include "tb/flow/verilate.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "models/common/text.h"
+#include "tb/flow/port_dump.h"
+
+namespace lockstep {
+namespace {
+
+/// The first Verilator with --json-only. Later ones dropped --xml-only.
+constexpr int FirstWithJson = 5026;
+constexpr size_t MaxMessageBytes = 6000;
+
+bool startsWith(const std::string& text, std::string_view prefix) {
+    return text.rfind(prefix, 0) == 0;
+}
+
+/// The sentences of the RTL's own $fatal and $error, which say more than what follows from them.
+Words elaborationErrors(const std::string& output) {
+    Words errors;
+    for (const std::string& line : split(output, '\n')) {
+        if (!startsWith(line, "%Error-USER")) continue;
+        const std::string error = line.substr(line.find(' ') + 1);
+        if (std::find(errors.begin(), errors.end(), error) == errors.end()) errors.push_back(error);
+    }
+    return errors;
+}
+
+std::string runVerilator(const Toolchain& tools, const Recipe& recipe, const fs::path& folder,
+                         const Words& mode) {
+    Words command = {tools.verilator, "--Mdir", folder.string()};
+    append(command, mode);
+    append(command, verilatorArguments(recipe));
+    const CommandResult result = runCommand(command, recipe.rtl.base);
+    if (result.status == 0) return result.output;
+
+    const std::string subject =
+        recipe.params.empty() ? recipe.block : recipe.block + " with " + describe(recipe.params);
+    if (const Words errors = elaborationErrors(result.output); !errors.empty()) {
+        throw InputError(fmt::format("cannot build {}:\n{}", subject, joined(errors, "\n")));
+    }
+    const size_t firstError = result.output.find("%Error");
+    const std::string message =
+        result.output.substr(firstError == std::string::npos ? 0 : firstError, MaxMessageBytes);
+    const bool verilatorBroke = firstError == std::string::npos || result.status >= 128 ||
+                                startsWith(message, "%Error: Internal Error") ||
+                                startsWith(message, "%Error: Verilator ");
+    const std::string text = fmt::format("Verilator cannot build {}, in {}:\n{}", subject,
+                                         recipe.rtl.base.string(), trimmed(message));
+    if (verilatorBroke) throw ToolError(text);
+    throw InputError(text);
+}
+
+/// The dump has the ports' true names and signs; the header has their widths and C++ names.
+void readWidths(const std::string& header, const Recipe& recipe, std::vector<RtlPort>& ports) {
+    for (RtlPort& port : ports) {
+        if (header.find("(&__SYM__" + port.member + ",") != std::string::npos) {
+            port.member = "__SYM__" + port.member;  // a C++ keyword
+        }
+        const size_t start = header.find("(&" + port.member + ",");
+        const size_t line = header.rfind('\n', start);
+        if (start == std::string::npos || header.find("VL_INOUT", line) < start) {
+            throw InputError(fmt::format(
+                "{}: port '{}' is not a plain input or output vector. Put the block in a wrapper "
+                "that turns inouts, unpacked arrays and reals into vectors",
+                recipe.block, port.name));
+        }
+        const Words fields = split(header.substr(start, header.find(')', start) - start), ',');
+        port.width = static_cast<unsigned>(
+            std::abs(parseInteger(fields.at(1)).value() - parseInteger(fields.at(2)).value()) + 1);
+    }
+}
+
+Words readFileList(const Toolchain& tools, const fs::path& folder) {
+    Words files;
+    for (const std::string& line : split(readFile(folder / "Vdesign__verFiles.dat"), '\n')) {
+        if (!startsWith(line, "S ")) continue;
+        const size_t close = line.rfind('"');
+        const size_t open = line.rfind('"', close - 1);
+        const fs::path file = line.substr(open + 1, close - open - 1);
+        const bool verilatorsOwn =
+            file.filename() == "verilator_bin" || file.parent_path() == tools.verilatorIncludes;
+        if (!verilatorsOwn) files.push_back(file.string());
+    }
+    return files;
+}
+
+/// Without the banner and the statistics that newer Verilators print.
+std::string warningsIn(const std::string& output) {
+    Words lines;
+    for (const std::string& line : split(output, '\n')) {
+        if (startsWith(line, "%Warning") || (!lines.empty() && startsWith(line, " "))) {
+            lines.push_back(line);
+        }
+    }
+    return joined(lines, "\n");
+}
+
+}  // namespace
+
+Verilated verilate(const Toolchain& tools, const Recipe& recipe, const fs::path& folder) {
+    Verilated result;
+    const fs::path dump = folder / "ports.dump";
+    if (tools.verilatorVersion >= FirstWithJson) {
+        runVerilator(tools, recipe, folder, {"--json-only", "--json-only-output", dump.string()});
+        result.ports = portsFromJson(readFile(dump));
+    } else {
+        runVerilator(tools, recipe, folder, {"--xml-only", "--xml-output", dump.string()});
+        result.ports = portsFromXml(readFile(dump));
+    }
+    result.warnings = warningsIn(runVerilator(tools, recipe, folder, {"--cc", "-O3"}));
+    readWidths(readFile(folder / "Vdesign.h"), recipe, result.ports);
+    result.filesRead = readFileList(tools, folder);
+    return result;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tb/flow/recipe.h"
+#include "tb/flow/toolchain.h"
+
+namespace lockstep {
+
+struct RtlPort {
+    std::string name;
+    std::string member;  ///< in the verilated class
+    unsigned width = 1;
+    bool isInput = false;
+    bool isSigned = false;
+};
+
+/// What Verilator made of a recipe.
+struct Verilated {
+    std::vector<RtlPort> ports;  ///< in the order of the source
+    Words filesRead;             ///< with those that were included, and without Verilator's own
+    std::string warnings;
+};
+
+/// Writes the design's C++ into `folder`. Throws InputError where Verilator refuses the RTL or its
+/// parameters, and ToolError where Verilator itself fails.
+Verilated verilate(const Toolchain& tools, const Recipe& recipe, const fs::path& folder);
+
+}  // namespace lockstep
