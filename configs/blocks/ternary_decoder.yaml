@@ -1,0 +1,40 @@
+version: 1
+name: ternary_decoder
+summary: 1.6-bit codes to trits, five weights a byte
+rtl:
+  top: ternary_decoder
+  files:
+    - ../../rtl/ternary_decoder/ternary_unpack.sv
+    - ../../rtl/ternary_decoder/ternary_decoder.sv
+  verilator_flags: [--unroll-count, 16]
+params:
+  Codes: 52
+sizes:
+  smallest: {Codes: 1}
+  whole_groups: {Codes: 32}
+  largest: {Codes: 16384}
+clocks:
+  clk_i: 150 MHz
+resets:
+  rst_ni: {active: low}
+streams:
+  in: {valid: in_valid_i, ready: in_ready_o, data: in_codes_i}
+  out: {valid: out_valid_o, ready: out_ready_i, data: [out_trits_o, out_error_o]}
+model: ternary_decoder
+testplan:
+  decoding:
+    checks: Every code gives its five weights in every lane, the first weight lowest.
+    tests: [all_codes, known_codes, random]
+    bins: [all_256_codes]
+  illegal_codes:
+    checks: Codes 243 to 255 give zeros and raise the error flag for their beat alone.
+    tests: [all_codes, error_in_each_lane]
+    bins: [error, clean_after_error]
+  flow:
+    checks: One beat a cycle with a latency of one, and nothing lost under back-pressure.
+    tests: [full_rate, back_to_back, lone_word, fill_and_drain, gaps_while_full, soak]
+    bins: [in.back_to_back, in.after_gap, in.after_wait, out.back_to_back, out.after_gap, out.after_wait]
+  reset:
+    checks: Reset drops the beat in flight, from any initial state.
+    tests: [first_cycle_after_reset, reset_in_traffic, power_on_zeros, power_on_ones]
+    bins: [reset.in_traffic]

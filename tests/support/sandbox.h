@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/common/files.h"
+#include "tb/flow/command.h"
+#include "tests/support/catch.h"
+
+namespace lockstep::test {
+
+fs::path sourceDir();
+
+/// A file or folder below `$LOCKSTEP_DATA`. Where that is unset it is empty, and says "skipped".
+fs::path dataPath(const std::string& below);
+
+/// One call of the `lockstep` program.
+struct Call {
+    int status;
+    std::string out;
+    std::string err;
+};
+
+/// A temporary folder, with a space in its name, in which a test runs `lockstep`.
+class Sandbox {
+public:
+    Sandbox();
+    ~Sandbox();
+    Sandbox(const Sandbox&) = delete;
+    Sandbox& operator=(const Sandbox&) = delete;
+
+    fs::path path(const std::string& name = "") const { return root_ / name; }
+    fs::path write(const std::string& name, const std::string& content) const;
+
+    /// Copies a file or folder in, writable.
+    fs::path copy(const fs::path& from, const std::string& name) const;
+
+    /// Replaces text that must occur exactly once.
+    void edit(const std::string& name, const std::string& from, const std::string& to) const;
+
+    /// Writes a .npy file, in numpy's spelling of the type, such as "<i4".
+    template <class T>
+    fs::path writeNpy(const std::string& name, const std::string& dtype,
+                      const std::vector<size_t>& shape, const std::vector<T>& values,
+                      bool fortranOrder = false) const {
+        const std::string data(reinterpret_cast<const char*>(values.data()),
+                               values.size() * sizeof(T));
+        return write(name, npyHeader(dtype, shape, fortranOrder) + data);
+    }
+
+    /// `environment` has words such as "NAME=value".
+    Call lockstep(const Words& arguments, const Words& environment = {}) const;
+
+    /// Runs the tests of a copy of one of Lockstep's blocks, with one edit to a file under rtl/.
+    Call runWithFault(const std::string& block, const std::string& file, const std::string& from,
+                      const std::string& to, const Words& arguments = {}) const;
+
+private:
+    static std::string npyHeader(const std::string& dtype, const std::vector<size_t>& shape,
+                                 bool fortranOrder);
+
+    fs::path root_;
+};
+
+fs::path programPath();
+
+}  // namespace lockstep::test
