@@ -1,0 +1,60 @@
+version: 1
+name: tmat_core
+summary: a ternary tile times an int8 vector, every cycle
+rtl:
+  top: tmat_core
+  files:
+    - ../../rtl/tmat_core/tmul.sv
+    - ../../rtl/tmat_core/tdot.sv
+    - ../../rtl/tmat_core/tmat_structural.sv
+    - ../../rtl/tmat_core/tmat_flat.sv
+    - ../../rtl/tmat_core/tmat_accumulators.sv
+    - ../../rtl/tmat_core/tmat_core.sv
+  # Loops must reach the C++ compiler as loops, or it cannot vectorise them.
+  verilator_flags: [--unroll-stmts, 1]
+params:
+  Units: 256
+  Lanes: 256
+  Batch: 16
+  SumWidth: 32
+  Structural: 0
+sizes:  # the default is the largest
+  alternate: {Units: 8, Lanes: 32, Batch: 4, Structural: 1}
+  smallest: {Units: 1, Lanes: 8, Batch: 1, SumWidth: 12, Structural: [0, 1]}
+  uneven: {Units: 5, Lanes: 64, Batch: 3, SumWidth: 19}
+  full_rows: {Units: 2, Batch: 2, SumWidth: 17, Structural: [0, 1]}
+clocks:
+  clk_i: 150 MHz
+resets:
+  rst_ni: {active: low}
+streams:
+  in:
+    valid: in_valid_i
+    ready: in_ready_o
+    data: [in_tile_i, in_hold_i, in_x_i, in_slot_i, in_last_i]
+  out: {valid: out_valid_o, ready: out_ready_i, data: [out_sum_o, out_slot_o]}
+model: tmat_core
+testplan:
+  selection:
+    checks: Each selector gives x, -x or 0, with nine bits for -(-128), and 0 for the spare pattern.
+    tests: [each_selector, extreme_inputs, spare_trit, random]
+  tree:
+    checks: No stage of the adder tree overflows; 256 lanes reach 32,768 and -32,768.
+    tests: [extreme_inputs]
+    bins: [largest_dot, smallest_dot]
+  accumulation:
+    checks: Sums add up across tiles, clear after the last, and wrap at SumWidth bits.
+    tests: [long_accumulation, random]
+    bins: [sum_of_one_tile, sum_of_many_tiles]
+  batches:
+    checks: A tile is held for a batch, each slot keeps its own sums, and any size runs by padding.
+    tests: [padded_batches, hold_after_reset, replay]
+    bins: [held_tile, held_before_load, all_slots_open]
+  flow:
+    checks: A tile a cycle, 24 edges for 1024x1024, and nothing lost under back-pressure.
+    tests: [latency, back_to_back, lone_word, fill_and_drain, gaps_while_full, soak]
+    bins: [in.back_to_back, in.after_gap, in.after_wait, out.back_to_back, out.after_gap, out.after_wait]
+  reset:
+    checks: Reset drops beats, partial sums and the held tile, from any initial state.
+    tests: [hold_after_reset, first_cycle_after_reset, reset_in_traffic, power_on_zeros, power_on_ones]
+    bins: [reset.in_traffic]

@@ -1,0 +1,159 @@
+// TerEffic's ternary matrix core: multiplies a Units x Lanes tile of trits by an int8 vector with no
+// multiplier, and adds the products up across tiles, for each of Batch vectors.
+//
+// Latency:    log2(Lanes) + 1 edges, counting the one that takes the beat: 9 at 256 lanes.
+// Throughput: a beat a cycle, with a new tile or the held one. All stages stop while a result waits.
+// Formats:    trit Lanes * u + l of the tile is row u, column l: 01 is +1, 11 is -1, 00 and 10 are
+//             0. Activations and sums are signed, and a sum wraps at SumWidth bits.
+// Reset:      asynchronous; drops the beats in flight and the partial sums, and the held tile
+//             counts as zeros.
+// Illegal:    a slot of Batch or more.
+module tmat_core #(
+  parameter  int unsigned Units      = 256,  // rows of a tile, 1 to 256
+  parameter  int unsigned Lanes      = 256,  // columns of a tile: a power of two from 8 to 256
+  parameter  int unsigned Batch      = 16,   // vectors that can share a tile, 1 to 16
+  parameter  int unsigned SumWidth   = 32,   // bits of a sum, from log2(Lanes) + 9 to 32
+  parameter  int unsigned Structural = 0,    // 1 for the body of tdot and tmul instances
+  localparam int unsigned SlotWidth  = Batch > 1 ? $clog2(Batch) : 1
+) (
+  input  logic                      clk_i,
+  input  logic                      rst_ni,
+
+  input  logic                      in_valid_i,
+  output logic                      in_ready_o,
+  input  logic [2*Units*Lanes-1:0]  in_tile_i,
+  input  logic                      in_hold_i,  // use the last tile again, and ignore in_tile_i
+  input  logic [8*Lanes-1:0]        in_x_i,
+  input  logic [SlotWidth-1:0]      in_slot_i,  // the sums that this beat adds to
+  input  logic                      in_last_i,  // give those sums out, and clear them
+
+  output logic                      out_valid_o,
+  input  logic                      out_ready_i,
+  output logic [Units*SumWidth-1:0] out_sum_o,
+  output logic [SlotWidth-1:0]      out_slot_o
+);
+
+  // Under simulation the structural body takes minutes and gigabytes to build beyond this.
+`ifdef LOCKSTEP
+  localparam int unsigned MaxSelectors = 4096;
+`else
+  localparam int unsigned MaxSelectors = 65536;
+`endif
+
+  if (Units < 1 || Units > 256) begin : g_bad_units
+    $fatal(1, "Units must be from 1 to 256.");
+  end else if (Lanes < 8 || Lanes > 256 || (Lanes & (Lanes - 1)) != 0) begin : g_bad_lanes
+    $fatal(1, "Lanes must be a power of two from 8 to 256.");
+  end else if (Batch < 1 || Batch > 16) begin : g_bad_batch
+    $fatal(1, "Batch must be from 1 to 16.");
+  end else if (SumWidth < $clog2(Lanes) + 9 || SumWidth > 32) begin : g_bad_sum_width
+    $fatal(1, "SumWidth must be from log2(Lanes) + 9, which one dot product needs, to 32.");
+  end else if (Structural > 1) begin : g_bad_body
+    $fatal(1, "Structural must be 0 or 1.");
+  end else if (Structural == 1 && Units * Lanes > MaxSelectors) begin : g_bad_structural_size
+    $fatal(1, "The structural body simulates only up to 4096 selectors: lower Units or Lanes.");
+  end else begin : g_core
+    localparam int unsigned TreeStages = $clog2(Lanes) - 1;
+
+    // Entry 0 of each belongs to the input registers, entry s + 1 to stage s of the tree.
+    logic [TreeStages:0]                 valid_q, last_q;
+    logic [SlotWidth*(TreeStages+1)-1:0] slot_q;
+    logic [TreeStages:0]                 moves;
+    logic                                take, loaded_q;
+    logic [2*Units*Lanes-1:0]            tile_q;
+    logic [9*Lanes-1:0]                  plus_q, minus_q;
+    logic [Units*SumWidth-1:0]           dots;
+
+    assign in_ready_o = !out_valid_o || out_ready_i;
+    assign take = in_valid_i && in_ready_o;
+    assign moves = in_ready_o ? valid_q : '0;
+
+    always_ff @(posedge clk_i or negedge rst_ni) begin
+      if (!rst_ni) begin
+        valid_q     <= '0;
+        out_valid_o <= 1'b0;
+        loaded_q    <= 1'b0;
+      end else if (in_ready_o) begin
+        valid_q     <= {valid_q[TreeStages-1:0], in_valid_i};
+        out_valid_o <= valid_q[TreeStages] && last_q[TreeStages];
+        if (in_valid_i && !in_hold_i) loaded_q <= 1'b1;
+      end
+    end
+
+    always_ff @(posedge clk_i) begin
+      if (in_ready_o) begin
+        last_q <= {last_q[TreeStages-1:0], in_last_i};
+        {out_slot_o, slot_q} <= {slot_q, in_slot_i};
+      end
+    end
+
+    // -x is made once here, not in every unit. Holding a tile before any was loaded clears x, which
+    // costs less than a reset of the tile.
+    always_ff @(posedge clk_i) begin : p_inputs
+      logic [9*Lanes-1:0] plus, minus;
+      logic [7:0]         x;
+      if (take) begin
+        for (int unsigned l = 0; l < Lanes; l++) begin
+          x = in_x_i[8*l+:8] & {8{loaded_q || !in_hold_i}};
+          plus[9*l+:9] = {x[7], x};
+          minus[9*l+:9] = -{x[7], x};
+        end
+        plus_q  <= plus;
+        minus_q <= minus;
+        if (!in_hold_i) tile_q <= in_tile_i;
+      end
+    end
+
+    if (Structural == 1) begin : g_structural
+      tmat_structural #(
+        .Units   (Units),
+        .Lanes   (Lanes),
+        .SumWidth(SumWidth)
+      ) u_body (
+        .clk_i,
+        .en_i   (moves[TreeStages-1:0]),
+        .tile_i (tile_q),
+        .plus_i (plus_q),
+        .minus_i(minus_q),
+        .dots_o (dots)
+      );
+    end else begin : g_flat
+      tmat_flat #(
+        .Units   (Units),
+        .Lanes   (Lanes),
+        .SumWidth(SumWidth)
+      ) u_body (
+        .clk_i,
+        .en_i   (moves[TreeStages-1:0]),
+        .tile_i (tile_q),
+        .plus_i (plus_q),
+        .minus_i(minus_q),
+        .dots_o (dots)
+      );
+    end
+
+    tmat_accumulators #(
+      .Units   (Units),
+      .Batch   (Batch),
+      .SumWidth(SumWidth)
+    ) u_accumulators (
+      .clk_i,
+      .rst_ni,
+      .en_i  (moves[TreeStages]),
+      .slot_i(slot_q[SlotWidth*TreeStages+:SlotWidth]),
+      .last_i(last_q[TreeStages]),
+      .dots_i(dots),
+      .sums_o(out_sum_o)
+    );
+  end
+
+`ifndef SYNTHESIS
+  SlotInRange_A :
+  assert property (@(posedge clk_i) disable iff (!rst_ni) in_valid_i |-> 32'(in_slot_i) < Batch);
+
+  OutputHeld_A :
+  assert property (@(posedge clk_i) disable iff (!rst_ni)
+                   out_valid_o && !out_ready_i |=> out_valid_o);
+`endif
+
+endmodule
