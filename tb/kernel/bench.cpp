@@ -26,6 +26,14 @@ unsigned BenchSetup::param(const std::string& name) const {
     return static_cast<unsigned>(*value);
 }
 
+std::string Bench::describeClocks() const {
+    std::vector<std::string> frequencies;
+    for (const ClockSpec& clock : rig().description().clocks) {
+        frequencies.push_back(fmt::format("{:.4g}", 1e6 / static_cast<double>(clock.period)));
+    }
+    return joined(frequencies, "/") + " MHz";
+}
+
 void Bench::stallInputs(const Stall& pattern) {
     for (Source* source : rig().sources()) source->stall(pattern);
 }

@@ -88,8 +88,8 @@ public:
     }
 
 protected:
-    /// For random choices of the bench's own, which no other draw may disturb.
-    Rng namedRng(const std::string& name) const { return setup_.rng.child(name); }
+    /// "450/150 MHz".
+    std::string describeClocks() const;
 
     /// Whether any reset is asserted.
     bool inReset() const { return setup_.harness.inReset(); }

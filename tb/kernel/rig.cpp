@@ -20,7 +20,7 @@ T& named(const std::vector<T*>& all, const Located& wanted, const char* kind, Na
 }  // namespace
 
 Rig::Rig(Design& design, const Interface& description, const Rng& rng)
-    : description_(description), ports_(design.ports()), innerSignals_(design.innerSignals()) {
+    : description_(description), rng_(rng), ports_(design.ports()), innerSignals_(design.innerSignals()) {
     for (const ClockSpec& spec : description.clocks) {
         const Signal port = ports_.claimBit(spec.port, Direction::Input);
         domains_.push_back(
@@ -31,14 +31,14 @@ Rig::Rig(Design& design, const Interface& description, const Rng& rng)
         port.setActive(false);
         resets_.push_back(&domain(spec.clock).resets.emplace_back(port));
     }
-    for (const StreamSpec& spec : description.streams) addStream(spec, rng.child("streams"));
+    for (const StreamSpec& spec : description.streams) addStream(spec);
     if (sinks_.empty()) {
         throw InputError(description.place +
                          ": no stream leaves the design, so nothing is checked");
     }
 }
 
-void Rig::addStream(const StreamSpec& spec, const Rng& rng) {
+void Rig::addStream(const StreamSpec& spec) {
     const bool inward = ports_.find(spec.valid.port).isInput;
     const Direction forward = inward ? Direction::Input : Direction::Output;
     const Signal valid = ports_.claim(spec.valid.port, forward);
@@ -67,7 +67,7 @@ void Rig::addStream(const StreamSpec& spec, const Rng& rng) {
             Flag(ready.part(channel, channels), spec.ready.inverted),
             {}};
         for (const Signal& port : data) ports.data.push_back(port.part(channel, channels));
-        const Rng own = rng.child(ports.name);
+        const Rng own = rng_.child("streams").child(ports.name);
         if (inward) {
             sources_.push_back(&home.sources.emplace_back(std::move(ports), own, coverage_));
         } else {
@@ -104,6 +104,10 @@ Signal Rig::innerSignal(const std::string& path) {
     if (found != innerSignals_.end()) return found->second;
     throw InputError(
         fmt::format("{}: the design has no public inner signal '{}'", description_.place, path));
+}
+
+Staller& Rig::chooser(const std::string& name, const Clock& clock) {
+    return choosers_.emplace_back(name, clock, rng_.child("choosers").child(name));
 }
 
 void Rig::requireComplete() const {

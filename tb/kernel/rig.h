@@ -49,17 +49,22 @@ public:
     /// A public variable inside the design, by its path below the top module.
     Signal innerSignal(const std::string& path);
 
+    /// Seeded choices of a bench's own, such as when a synchroniser is late.
+    Staller& chooser(const std::string& name, const Clock& clock);
+
     /// Refuses an input that nothing drives and an output that nothing compares.
     void requireComplete() const;
 
 private:
-    void addStream(const StreamSpec& spec, const Rng& rng);
+    void addStream(const StreamSpec& spec);
 
     const Interface& description_;
+    Rng rng_;
     PortMap ports_;
     std::map<std::string, Signal> innerSignals_;
     Coverage coverage_;
     std::deque<Domain> domainStore_;
+    std::deque<Staller> choosers_;
     std::vector<Domain*> domains_;
     std::vector<Reset*> resets_;
     std::vector<Source*> sources_;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-#include "models/common/rng.h"
+#include "tb/kernel/clock.h"
 
 namespace lockstep {
 
@@ -34,6 +35,28 @@ struct Stall {
     Kind kind = Kind::Never;
     double probability = 0;
     uint64_t length = 1;
+};
+
+/// Something that the testbench decides anew on each cycle of one clock, by a stall pattern.
+class Staller {
+public:
+    Staller(std::string name, const Clock& clock, const Rng& rng)
+        : name_(std::move(name)), clock_(clock), rng_(rng) {}
+
+    const std::string& name() const { return name_; }
+    const Clock& clock() const { return clock_; }
+
+    void stall(const Stall& pattern) { pattern_ = pattern; }
+    const Stall& stallPattern() const { return pattern_; }
+
+    /// For the coming edge.
+    bool stalled() const { return pattern_.at(clock_.cycle(), rng_); }
+
+private:
+    std::string name_;
+    const Clock& clock_;
+    Rng rng_;
+    Stall pattern_;
 };
 
 }  // namespace lockstep

@@ -7,8 +7,8 @@
 namespace lockstep {
 
 Stream::Stream(StreamPorts ports, const Rng& rng, Coverage& coverage)
-    : ports_(std::move(ports)),
-      stallRng_(rng.child("stall")),
+    : Staller(ports.name, ports.clock, rng.child("stall")),
+      ports_(std::move(ports)),
       backToBack_(coverage.bin(group() + ".back_to_back")),
       afterGap_(coverage.bin(group() + ".after_gap")),
       afterWait_(coverage.bin(group() + ".after_wait")) {}

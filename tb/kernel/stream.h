@@ -35,17 +35,12 @@ struct Span {
 };
 
 /// One valid/ready channel.
-class Stream {
+class Stream : public Staller {
 public:
-    const std::string& name() const { return ports_.name; }
     const std::string& group() const { return ports_.group; }
-    Clock& clock() const { return ports_.clock; }
     const std::vector<Signal>& dataPorts() const { return ports_.data; }
     const Flag& validFlag() const { return ports_.valid; }
     const Flag& readyFlag() const { return ports_.ready; }
-
-    void stall(const Stall& pattern) { stall_ = pattern; }
-    const Stall& stallPattern() const { return stall_; }
 
     /// Whether a transaction moved at the last edge of its clock.
     bool fired() const { return fired_; }
@@ -61,15 +56,12 @@ protected:
     Stream(StreamPorts ports, const Rng& rng, Coverage& coverage);
 
     void countEdge(bool valid, bool ready);
-    bool stalled() const { return stall_.at(clock().cycle(), stallRng_); }
 
     StreamPorts ports_;
     bool fired_ = false;
     bool waiting_ = false;  ///< valid without ready at the last edge
 
 private:
-    Stall stall_;
-    Rng stallRng_;
     uint64_t transfers_ = 0;
     Span span_;
     Bin backToBack_;

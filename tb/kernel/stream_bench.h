@@ -29,7 +29,7 @@ public:
 
     void advance() override {
         if (inReset()) return;
-        const In* taken = in.takenIf(model_.inReady(out.ready()));
+        const In* taken = model_.inReady(out.ready()) ? in.offered() : nullptr;
         if (taken != nullptr) coverInput(*taken);
         if (model_.output() != nullptr && out.ready()) coverOutput(*model_.output());
         model_.clock(taken, out.ready());

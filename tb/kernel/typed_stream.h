@@ -66,10 +66,10 @@ public:
 
     void expectReady(bool ready) { this->raw_.expectReady(ready); }
 
-    /// What a model that is `ready` takes at this edge, or null.
-    const T* takenIf(bool ready) {
-        const Payload* offered = this->raw_.offered();
-        return ready && offered != nullptr ? &this->unpack(*offered) : nullptr;
+    /// What is on the ports at the coming edge, or null while valid is low.
+    const T* offered() {
+        const Payload* payload = this->raw_.offered();
+        return payload != nullptr ? &this->unpack(*payload) : nullptr;
     }
 
 private:

@@ -1,0 +1,103 @@
+// One HBM channel's part of the weight path: joins beats, crosses to the core's clock, gathers its
+// share of a tile and decodes it. weight_path steps the core side of all channels together.
+//
+// Latency:    the FIFO's, a cycle into the window and a cycle to decode.
+// Throughput: a beat an HBM cycle in, and a word of three beats a core cycle out of the FIFO.
+// Formats:    a share is Rows rows of ceil(Lanes / 5) codes, padded to whole beats.
+// Reset:      rst_ni flushes both sides; see hbm_to_core_fifo.
+module weight_channel #(
+  parameter int unsigned Rows            = 8,    // rows of a tile that this channel carries
+  parameter int unsigned Lanes           = 256,  // weights of a row
+  parameter int unsigned BeatBits        = 256,  // bits of a beat
+  parameter int unsigned ShareBeats      = 13,   // beats that hold Rows rows
+  parameter int unsigned FifoDepth       = 512,  // words of three beats
+  parameter int unsigned AlmostFullSlack = 32    // see hbm_to_core_fifo
+) (
+  input  logic                    rst_ni,
+
+  input  logic                    hbm_clk_i,
+  input  logic                    hbm_valid_i,
+  output logic                    hbm_ready_o,
+  input  logic [BeatBits-1:0]     hbm_data_i,
+  output logic                    hbm_almost_full_o,
+
+  input  logic                    core_clk_i,
+  output logic                    word_valid_o,
+  input  logic                    pop_i,     // shift a word into the window
+  input  logic                    decode_i,  // decode the share that is in the window
+  input  logic [1:0]              start_i,   // the beat of the window at which that share starts
+  output logic [2*Rows*Lanes-1:0] rows_o,
+  output logic                    error_o
+);
+
+  localparam int unsigned RowCodes = (Lanes + 4) / 5;
+  localparam int unsigned Codes = Rows * RowCodes;
+  // Shares straddle words, so up to two beats of the next one come in with the last of this one.
+  localparam int unsigned WindowBits = (ShareBeats + 2) * BeatBits;
+
+  logic                  push;
+  logic [3*BeatBits-1:0] joined, word;
+  logic [8*Codes-1:0]    codes;
+  // verilator lint_off UNUSEDSIGNAL
+  logic [WindowBits-1:0] window_q;  // its padding is not read,
+  logic [10*Codes-1:0]   trits;     // nor are the weights that fill a row's last code
+  // verilator lint_on UNUSEDSIGNAL
+
+  // The FIFO's ready is low for cycles after reset, so this reset needs no synchroniser.
+  beat_joiner #(
+    .BeatBits(BeatBits)
+  ) u_joiner (
+    .clk_i       (hbm_clk_i),
+    .rst_ni,
+    .beat_moves_i(hbm_valid_i && hbm_ready_o),
+    .beat_i      (hbm_data_i),
+    .word_moves_o(push),
+    .word_o      (joined)
+  );
+
+  // verilator lint_off PINCONNECTEMPTY
+  hbm_to_core_fifo #(
+    .Width          (3 * BeatBits),
+    .Depth          (FifoDepth),
+    .AlmostFullSlack(AlmostFullSlack)
+  ) u_fifo (
+    .wr_clk_i        (hbm_clk_i),
+    .wr_rst_ni       (rst_ni),
+    .wr_valid_i      (push),
+    .wr_ready_o      (hbm_ready_o),
+    .wr_data_i       (joined),
+    .wr_level_o      (),
+    .wr_almost_full_o(hbm_almost_full_o),
+    .rd_clk_i        (core_clk_i),
+    .rd_rst_ni       (rst_ni),
+    .rd_valid_o      (word_valid_o),
+    .rd_ready_i      (pop_i),
+    .rd_data_o       (word),
+    .rd_level_o      ()
+  );
+  // verilator lint_on PINCONNECTEMPTY
+
+  always_ff @(posedge core_clk_i) begin
+    if (pop_i) window_q <= WindowBits'({word, window_q} >> (3 * BeatBits));
+  end
+
+  assign codes = start_i[1] ? window_q[2*BeatBits+:8*Codes] :
+                 start_i[0] ? window_q[BeatBits+:8*Codes] : window_q[0+:8*Codes];
+
+  ternary_unpack #(
+    .Codes(Codes)
+  ) u_unpack (
+    .clk_i  (core_clk_i),
+    .en_i   (decode_i),
+    .codes_i(codes),
+    .trits_o(trits),
+    .error_o
+  );
+
+  always_comb begin
+    for (int unsigned r = 0; r < Rows; r++) begin
+      rows_o[2*Lanes*r+:2*Lanes] = trits[10*RowCodes*r+:2*Lanes];
+    end
+  end
+
+endmodule
