@@ -52,4 +52,6 @@ endforeach()
 
 if(LOCKSTEP_TESTS)
   add_subdirectory(tests EXCLUDE_FROM_ALL)
+  add_executable(lockstep_bench EXCLUDE_FROM_ALL scripts/bench/tmat_rate.cpp)
+  target_link_libraries(lockstep_bench PRIVATE lockstep_lib lockstep_dependencies)
 endif()

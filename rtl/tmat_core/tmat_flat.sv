@@ -24,17 +24,23 @@ module tmat_flat #(
   localparam int unsigned Chunk = Lanes < 16 ? Lanes : 16;
 
   // A sum is kept as its stage's own bits under zeros, so that synthesis makes no more flops and
-  // adder bits than tdot has. `sign` is the top one of those bits.
-  function automatic logic [15:0] kept(logic [15:0] sum, logic [15:0] sign);
-    kept = sum & (sign + sign - 16'd1);
+  // adder bits than tdot has. `sign` is the top bit of the two operands.
+  function automatic logic [15:0] add_two(logic [15:0] left, logic [15:0] right, logic [15:0] sign);
+    add_two = ((left | -(left & sign)) + (right | -(right & sign))) & ((sign << 2) - 16'd1);
   endfunction
 
-  function automatic logic [15:0] extended(logic [15:0] sum, logic [15:0] sign);
-    extended = sum | -(sum & sign);
-  endfunction
-
-  function automatic logic [15:0] product(logic [1:0] weight, logic [15:0] plus, logic [15:0] minus);
+  function automatic logic [15:0] product(logic [1:0] weight, logic [15:0] plus,
+                                          logic [15:0] minus);
     product = {16{weight[0]}} & (plus ^ ({16{weight[1]}} & (plus ^ minus)));
+  endfunction
+
+  function automatic logic [15:0] add_four(logic [7:0] weights, logic [35:0] plus,
+                                           logic [35:0] minus);
+    add_four = 16'h7ff & (
+        product(weights[1:0], 16'($signed(plus[8:0])), 16'($signed(minus[8:0]))) +
+        product(weights[3:2], 16'($signed(plus[17:9])), 16'($signed(minus[17:9]))) +
+        product(weights[5:4], 16'($signed(plus[26:18])), 16'($signed(minus[26:18]))) +
+        product(weights[7:6], 16'($signed(plus[35:27])), 16'($signed(minus[35:27]))));
   endfunction
 
   // verilator lint_off BLKSEQ
@@ -43,47 +49,39 @@ module tmat_flat #(
     logic [15:0]               sums_q[Lanes/2][Units];
     logic [Units*SumWidth-1:0] dots;
     logic [2*Chunk-1:0]        weights[Units];
-    logic [15:0]               plus[4], minus[4];
-    logic [15:0]               sign;
-    logic signed [Stages+8:0]  left, right;
-    logic [7:0]                four;
+    logic [35:0]               plus, minus;
+    int unsigned               u, i, c, q;
+
+    // Only what is assigned on every path becomes a C++ local; anything else stops vectorisation.
+    {u, i, c, q, plus, minus} = '0;
 
     if (en_i[Stages-1]) begin
-      for (int unsigned u = 0; u < Units; u++) begin
-        left = sums_q[2][u][Stages+8:0];
-        right = sums_q[3][u][Stages+8:0];
-        dots[SumWidth*u+:SumWidth] = SumWidth'(left) + SumWidth'(right);
+      for (u = 0; u < Units; u++) begin
+        dots[SumWidth*u+:SumWidth] = SumWidth'($signed(sums_q[2][u][Stages+8:0])) +
+                                     SumWidth'($signed(sums_q[3][u][Stages+8:0]));
       end
       dots_o <= dots;
     end
 
     for (int unsigned s = Stages - 2; s > 0; s--) begin
       if (en_i[s]) begin
-        sign = 16'h200 << s;
-        for (int unsigned i = 0; i < (Lanes >> (s + 2)); i++) begin
-          for (int unsigned u = 0; u < Units; u++) begin
-            sums_q[(Lanes>>(s+2))+i][u] = kept(
-                extended(sums_q[2*(Lanes>>(s+2))+i][u], sign) +
-                extended(sums_q[3*(Lanes>>(s+2))+i][u], sign), sign << 1);
+        for (i = Lanes >> (s + 2); i < Lanes >> (s + 1); i++) begin
+          for (u = 0; u < Units; u++) begin
+            sums_q[i][u] = add_two(sums_q[i+(Lanes>>(s+2))][u], sums_q[i+(Lanes>>(s+1))][u],
+                                   16'h200 << s);
           end
         end
       end
     end
 
     if (en_i[0]) begin
-      for (int unsigned c = 0; c < Lanes / Chunk; c++) begin
-        for (int unsigned u = 0; u < Units; u++) weights[u] = tile_i[2*(Lanes*u+Chunk*c)+:2*Chunk];
-        for (int unsigned q = 0; q < Chunk / 4; q++) begin
-          for (int unsigned l = 0; l < 4; l++) begin
-            plus[l] = 16'($signed(plus_i[9*(Chunk*c+4*q+l)+:9]));
-            minus[l] = 16'($signed(minus_i[9*(Chunk*c+4*q+l)+:9]));
-          end
-          for (int unsigned u = 0; u < Units; u++) begin
-            four = weights[u][8*q+:8];
-            sums_q[Lanes/4+Chunk/4*c+q][u] = kept(
-                product(four[1:0], plus[0], minus[0]) + product(four[3:2], plus[1], minus[1]) +
-                product(four[5:4], plus[2], minus[2]) + product(four[7:6], plus[3], minus[3]),
-                16'h400);
+      for (c = 0; c < Lanes / Chunk; c++) begin
+        for (u = 0; u < Units; u++) weights[u] = tile_i[2*(Lanes*u+Chunk*c)+:2*Chunk];
+        for (q = 0; q < Chunk / 4; q++) begin
+          plus = plus_i[9*(Chunk*c+4*q)+:36];
+          minus = minus_i[9*(Chunk*c+4*q)+:36];
+          for (u = 0; u < Units; u++) begin
+            sums_q[Lanes/4+Chunk/4*c+q][u] = add_four(weights[u][8*q+:8], plus, minus);
           end
         end
       end
