@@ -210,11 +210,14 @@ module rmsnorm #(
     );
 
 `ifndef SYNTHESIS
+    // Newer Verilators take "disable iff" for a synchronous use of the reset.
+    /* verilator lint_off SYNCASYNCNET */
     FactorHasItsBeats_A :
     assert property (@(posedge clk_i) disable iff (!rst_ni) factor_valid |-> beat_valid);
 
     FullOnlyWithWorkToDo_A :
     assert property (@(posedge clk_i) disable iff (!rst_ni) !in_ready_o |-> factor_valid);
+    /* verilator lint_on SYNCASYNCNET */
 `endif
   end
 

@@ -51,12 +51,15 @@ module rmsnorm_buffer #(
   end
 
 `ifndef SYNTHESIS
+  // Newer Verilators take "disable iff" for a synchronous use of the reset.
+  /* verilator lint_off SYNCASYNCNET */
   NoOverflow_A :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
                    push_i && !fetch |-> next(write_q) != read_q);
 
   NoUnderflow_A :
   assert property (@(posedge clk_i) disable iff (!rst_ni) pop_i |-> valid_o);
+  /* verilator lint_on SYNCASYNCNET */
 `endif
 
 endmodule
