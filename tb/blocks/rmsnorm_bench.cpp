@@ -59,7 +59,10 @@ RmsnormBench::RmsnormBench(const BenchSetup& setup)
       shape_(shapeOf(setup)),
       seen_(shape_.tableEntries) {
     if (shape_.lanes > 1) partlySaturated_ = bin("partly_saturated");
-    note("design", fmt::format("{}, up to {}, {}x{} table", counted(shape_.lanes, "lane"),
+    const std::string width = shape_.dataWidth == RmsnormShape().dataWidth
+                                  ? ""
+                                  : fmt::format(" of {} bits", shape_.dataWidth);
+    note("design", fmt::format("{}{}, up to {}, {}x{} table", counted(shape_.lanes, "lane"), width,
                                shape_.maxLength, shape_.tableEntries, shape_.tableBits));
 }
 

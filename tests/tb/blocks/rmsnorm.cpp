@@ -10,7 +10,7 @@ Call runWithFault(const std::string& file, const std::string& from, const std::s
                                   {"--param", "Lanes=4", "--param", "MaxLength=32"});
 }
 
-void checkFails(const Call& call, const std::string& message) {
+void checkFails(const Call& call, const char* message) {
     CHECK(call.status == 1);
     CHECK_CONTAINS(call.out, " of clk_i");
     CHECK_CONTAINS(call.out, message);
