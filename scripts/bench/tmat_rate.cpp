@@ -78,9 +78,8 @@ Json summary(std::vector<double> rates) {
 int main(int argc, char** argv) {
     startLogging();
     const std::vector<BlockConfig> blocks = BlockConfig::builtIn();
-    const BlockConfig& block = *std::find_if(blocks.begin(), blocks.end(), [](const auto& each) {
-        return each.name == "tmat_core";
-    });
+    const BlockConfig& block = *std::find_if(
+        blocks.begin(), blocks.end(), [](const auto& each) { return each.name == "tmat_core"; });
     Params params;
     for (const auto& [name, values] : block.params) params[name] = values.front();
     const Build build = buildAll({{block.name, block.rtl, params}}, availableCores()).front();
@@ -90,7 +89,8 @@ int main(int argc, char** argv) {
     const auto measure = [&](size_t index, std::atomic<uint64_t>& /*progress*/) {
         if (!build.error.empty()) throw ToolError(build.error);
         PluginDesign design(build.files, InitialState::Zeros, 1);
-        return std::to_string(index % 2 == 0 ? bareRate(design) : checkedRate(design, block, params));
+        return std::to_string(index % 2 == 0 ? bareRate(design)
+                                             : checkedRate(design, block, params));
     };
     const auto collect = [&](size_t index, JobResult& result) {
         if (result.end != JobResult::End::Returned) throw ToolError(result.text);
@@ -100,10 +100,10 @@ int main(int argc, char** argv) {
 
     const Json bare = summary(rates[0]);
     const Json checked = summary(rates[1]);
-    const std::string text = jsonText(
-        {{"tmat_vs_bare_loop", checked.at("median").get<double>() / bare.at("median").get<double>()},
-         {"tmat_checked_cycles_per_second", checked},
-         {"tmat_bare_cycles_per_second", bare}});
+    const std::string text = jsonText({{"tmat_vs_bare_loop", checked.at("median").get<double>() /
+                                                                 bare.at("median").get<double>()},
+                                       {"tmat_checked_cycles_per_second", checked},
+                                       {"tmat_bare_cycles_per_second", bare}});
     writeFileAtomically(argc > 1 ? argv[1] : "out/bench.json", text);
     fmt::print("{}", text);
 }

@@ -1,0 +1,31 @@
+# Thin: scripts/ does the set-up, CMake the build and `lockstep` the rest.
+#
+#   make sim [SUITE=smoke|regress|nightly] [BLOCK=] [TEST=] [SEED=] [WAVES=1]
+#
+# Recipes read these from the environment, so that the shell takes no value for code.
+
+BUILD ?= build
+export BUILD SUITE BLOCK TEST SEED WAVES INSTALL_PACKAGES
+
+.PHONY: all sim test lint bench clean
+
+all:
+	@scripts/build.sh lockstep
+
+sim: all
+	@"$$BUILD/bin/lockstep" run --suite "$${SUITE:-smoke}" "$${BLOCK:-*}.$${TEST:-*}" \
+	  $${SEED:+--seed "$$SEED"} $(if $(filter-out 0 no,$(WAVES)),--waves)
+
+test:
+	@scripts/build.sh lockstep_tests
+	@"$$BUILD/bin/lockstep_tests"
+
+lint:
+	@scripts/lint.sh
+
+bench:
+	@scripts/build.sh lockstep_bench
+	@"$$BUILD/bin/lockstep_bench" out/bench.json
+
+clean:
+	rm -rf build out

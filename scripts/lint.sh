@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Runs every linter on all the code, tests included.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${BUILD:-build}
+scripts/setup.sh lint
+scripts/build.sh lockstep_tests
+
+sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+echo "clang-format"
+sources '*.cpp' '*.h' | xargs -0 clang-format --dry-run -Werror
+
+echo "shellcheck"
+sources '*.sh' .ci/run | xargs -0 shellcheck
+
+echo "verilator --lint-only -Wall, at every named size"
+"$build/bin/lockstep_tests" '[lint]'
+
+echo "clang-tidy"
+# CMake's commands are for g++, and do not cover what the build cache compiles.
+tidy=(clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics)
+sources '*.cpp' ':!tb/kernel/plugin' | xargs -0 -n 1 -P "$(nproc)" "${tidy[@]}" -p "$build"
+includes=$("${VERILATOR:-verilator}" --getenv VERILATOR_ROOT)/include
+"${tidy[@]}" tb/kernel/plugin/runtime.cpp tb/kernel/plugin/model_adapter.h -- -x c++ -std=c++17 \
+  -DVM_TRACE=1 -isystem "$includes" -isystem "$includes/vltstd"
