@@ -16,7 +16,8 @@ constexpr size_t MaxRowWords = 256 / TritsPerWord;
 using Columns = std::array<std::array<int16_t, MaxRowWords>, TritsPerWord>;
 
 /// The sum of (weight + 1) * x over a row. There is no branch, so that it vectorises.
-[[gnu::always_inline]] inline int32_t offsetDot(const uint8_t* row, const Columns& x, size_t words) {
+[[gnu::always_inline]] inline int32_t offsetDot(const uint8_t* row, const Columns& x,
+                                                size_t words) {
     int32_t total = 0;
     for (size_t w = 0; w < words; ++w) {
         uint16_t trits = 0;
@@ -33,8 +34,8 @@ using Columns = std::array<std::array<int16_t, MaxRowWords>, TritsPerWord>;
     return total;
 }
 
-LOCKSTEP_VECTORISED void addRows(const uint8_t* tile, const Columns& x, size_t words, int32_t sumOfX,
-                                 int32_t* sums, size_t rows) {
+LOCKSTEP_VECTORISED void addRows(const uint8_t* tile, const Columns& x, size_t words,
+                                 int32_t sumOfX, int32_t* sums, size_t rows) {
     for (size_t row = 0; row < rows; ++row, tile += 2 * words) {
         // With a constant length, a full-size row is a few vector instructions and no loop.
         const int32_t dot =

@@ -37,7 +37,8 @@ void WeightPathModel::clock(const std::vector<ChannelEdge>& edges, const TmatAct
         Channel& channel = channels_[i];
         if (pop) {
             const Bits& word = *channel.fifo.output();
-            channel.bytes.insert(channel.bytes.end(), word.bytes(), word.bytes() + word.byteCount());
+            channel.bytes.insert(channel.bytes.end(), word.bytes(),
+                                 word.bytes() + word.byteCount());
         }
         const Bits* pushed = nullptr;
         if (edges[i].beat != nullptr) {

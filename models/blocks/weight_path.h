@@ -44,7 +44,8 @@ public:
     size_t beatsCarriedOver() const { return carriedOver_; }
 
     /// Call only while neither reset is asserted. `offered` is null while valid is low.
-    void clock(const std::vector<ChannelEdge>& edges, const TmatActivations* offered, bool outReady);
+    void clock(const std::vector<ChannelEdge>& edges, const TmatActivations* offered,
+               bool outReady);
 
 private:
     struct Channel {

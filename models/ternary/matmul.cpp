@@ -11,13 +11,14 @@ TernaryLayer TernaryLayer::load(const fs::path& folder) {
     weights.requireShape({0, 0}, "[N, K]");
     const NpyArray input = NpyArray::load(folder / "input.npy");
     input.requireShape({0, weights.shape()[1]}, "[M, K]");
-    return {input.shape()[0], weights.shape()[0], weights.shape()[1], weights.integers<int8_t>(-1, 1),
-            input.integers<int8_t>(INT8_MIN, INT8_MAX)};
+    return {input.shape()[0], weights.shape()[0], weights.shape()[1],
+            weights.integers<int8_t>(-1, 1), input.integers<int8_t>(INT8_MIN, INT8_MAX)};
 }
 
 int64_t TernaryLayer::result(size_t vector, size_t output) const {
     int64_t sum = 0;
-    for (size_t k = 0; k < inputs; ++k) sum += weights[output * inputs + k] * input[vector * inputs + k];
+    for (size_t k = 0; k < inputs; ++k)
+        sum += weights[output * inputs + k] * input[vector * inputs + k];
     return sum;
 }
 

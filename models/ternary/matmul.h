@@ -37,7 +37,9 @@ public:
     MatmulSchedule(const TernaryLayer& layer, const TmatShape& shape);
 
     uint64_t beats() const { return layer_.vectors * tilesPerPass(); }
-    uint64_t tiles() const { return ceilDiv<size_t>(layer_.vectors, shape_.batch) * tilesPerPass(); }
+    uint64_t tiles() const {
+        return ceilDiv<size_t>(layer_.vectors, shape_.batch) * tilesPerPass();
+    }
 
     /// Fills in a beat, and gives the number of the tile that it loads or holds.
     uint64_t activations(uint64_t beat, TmatActivations& made) const;

@@ -130,11 +130,13 @@ module hbm_to_core_fifo #(
     end
 
 `ifndef SYNTHESIS
+    // verilator lint_off SYNCASYNCNET
     NoOverflow_A :
     assert property (@(posedge wr_clk_i) disable iff (!wr_rst_n) 32'(wr_level_o) <= Depth);
 
     NoUnderflow_A :
     assert property (@(posedge rd_clk_i) disable iff (!rd_rst_n) 32'(rd_level_o) <= Depth);
+    // verilator lint_on SYNCASYNCNET
 `endif
   end
 

@@ -43,9 +43,11 @@ module ternary_decoder #(
   end
 
 `ifndef SYNTHESIS
+  // verilator lint_off SYNCASYNCNET
   OutputHeld_A :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
                    out_valid_o && !out_ready_i |=> out_valid_o);
+  // verilator lint_on SYNCASYNCNET
 `endif
 
 endmodule

@@ -44,7 +44,9 @@ module ternary_unpack #(
 
   always_ff @(posedge clk_i) begin : p_decode
     logic [128*Groups-1:0] codes;
-    logic [160*Groups-1:0] trits;
+    // verilator lint_off UNUSEDSIGNAL
+    logic [160*Groups-1:0] trits;  // those of the padding are dropped
+    // verilator lint_on UNUSEDSIGNAL
     logic [10:0]           entry[16];
     logic [10:0]           any;
     if (en_i) begin

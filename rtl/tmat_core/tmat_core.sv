@@ -148,12 +148,14 @@ module tmat_core #(
   end
 
 `ifndef SYNTHESIS
+  // verilator lint_off SYNCASYNCNET
   SlotInRange_A :
   assert property (@(posedge clk_i) disable iff (!rst_ni) in_valid_i |-> 32'(in_slot_i) < Batch);
 
   OutputHeld_A :
   assert property (@(posedge clk_i) disable iff (!rst_ni)
                    out_valid_o && !out_ready_i |=> out_valid_o);
+  // verilator lint_on SYNCASYNCNET
 `endif
 
 endmodule

@@ -42,7 +42,7 @@ module weight_path #(
 );
 
   if (Units < 1 || Units > 256 || Lanes < 8 || Lanes > 256) begin : g_bad_tile
-    $fatal(1, "Units must be from 1 to 256, and Lanes a power of two from 8 to 256.");
+    $fatal(1, "Units must be from 1 to 256, and Lanes must be a power of two from 8 to 256.");
   end else if (Channels < 1 || Channels > 32 || Units % Channels != 0) begin : g_bad_channels
     $fatal(1, "Channels must be from 1 to 32, and divide Units.");
   end else if (BeatBits < 8 || BeatBits > 1024 || BeatBits % 8 != 0) begin : g_bad_beat
@@ -138,8 +138,10 @@ module weight_path #(
     );
 
 `ifndef SYNTHESIS
+    // verilator lint_off SYNCASYNCNET
     WindowFits_A :
     assert property (@(posedge core_clk_i) disable iff (!core_rst_n) 32'(beats_q) <= ShareBeats + 2);
+    // verilator lint_on SYNCASYNCNET
 `endif
   end
 

@@ -20,8 +20,9 @@ public:
           read(rig().domain(ReadClock)),
           synchronizers(rig(), "", write, read),
           model_(shape) {
-        note("design", fmt::format("{}x{}, {} RAM, {}", shape.width, shape.depth,
-                                   param("BlockRam") != 0 ? "block" : "distributed", describeClocks()));
+        note("design",
+             fmt::format("{}x{}, {} RAM, {}", shape.width, shape.depth,
+                         param("BlockRam") != 0 ? "block" : "distributed", describeClocks()));
     }
 
     void sendRandom(uint64_t count) override {

@@ -40,7 +40,8 @@ void runAndVisit(Bench& bench, Output<TmatSums>& out, const TmatShape& shape,
 }  // namespace
 
 TmatShape tmatShapeOf(const BenchSetup& setup) {
-    return {setup.param("Units"), setup.param("Lanes"), setup.param("Batch"), setup.param("SumWidth")};
+    return {setup.param("Units"), setup.param("Lanes"), setup.param("Batch"),
+            setup.param("SumWidth")};
 }
 
 std::string describeTmat(const BenchSetup& setup) {
@@ -73,8 +74,8 @@ TernaryLayer randomLayer(size_t vectors, size_t outputs, size_t inputs, Rng& rng
     return layer;
 }
 
-void runLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape, const TernaryLayer& layer,
-              const SendLayer& send) {
+void runLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape,
+              const TernaryLayer& layer, const SendLayer& send) {
     runAndVisit(bench, out, shape, layer, send,
                 [&](size_t vector, size_t output, int32_t sum, size_t unit) {
                     const auto exact = static_cast<uint64_t>(layer.result(vector, output));
@@ -83,7 +84,8 @@ void runLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape, const
                 });
 }
 
-void replayLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape, const SendLayer& send) {
+void replayLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape,
+                 const SendLayer& send) {
     const TernaryLayer layer = TernaryLayer::load(bench.data());
     ReplayAnswers answers = answersFor(bench.data(), layer);
     runAndVisit(bench, out, shape, layer, send,
@@ -91,8 +93,11 @@ void replayLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape, co
                     // The model wraps as the RTL does, but a user's layer must not.
                     const int64_t exact = layer.result(vector, output);
                     if (sum != exact) {
-throw Failure{"reference", sumField(unit),
- fmt::format("result [{}, {}] is {}, which does not fit SumWidth = {}", vector, output, exact, shape.sumWidth), exact, sum};
+                        throw Failure{
+                            "reference", sumField(unit),
+                            fmt::format("result [{}, {}] is {}, which does not fit SumWidth = {}",
+                                        vector, output, exact, shape.sumWidth),
+                            exact, sum};
                     }
                     answers.check(vector, output, sum, sumField(unit));
                 });

@@ -36,11 +36,12 @@ TernaryLayer randomLayer(size_t vectors, size_t outputs, size_t inputs, Rng& rng
 using SendLayer = std::function<void(const MatmulSchedule& schedule)>;
 
 /// Runs a layer to its end, and checks each sum against the definition of the product.
-void runLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape, const TernaryLayer& layer,
-              const SendLayer& send);
+void runLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape,
+              const TernaryLayer& layer, const SendLayer& send);
 
 /// As runLayer(), for the layer in --data, with its expected.npy too.
-void replayLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape, const SendLayer& send);
+void replayLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape,
+                 const SendLayer& send);
 
 /// Throws InputError unless replayLayer() can read the folder.
 void checkLayerFiles(const fs::path& folder);

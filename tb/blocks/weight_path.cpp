@@ -27,7 +27,9 @@ void fillWithLegalCodes(Bits& beat, Rng& rng) {
 class PackedTiles {
 public:
     PackedTiles(const MatmulSchedule& schedule, const TilePacking& packing)
-        : schedule_(schedule), packing_(packing), tile_(size_t{2} * packing.units * packing.lanes) {}
+        : schedule_(schedule),
+          packing_(packing),
+          tile_(size_t{2} * packing.units * packing.lanes) {}
 
     const uint8_t* beat(size_t channel, uint64_t index) {
         const uint64_t number = index / packing_.shareBeats();
@@ -59,7 +61,8 @@ public:
           model_(shape),
           edges_(shape.channels) {
         for (size_t i = 0; i < shape.channels; ++i) {
-            channels.push_back(&rig().source(shape.channels == 1 ? "hbm" : fmt::format("hbm[{}]", i)));
+            channels.push_back(
+                &rig().source(shape.channels == 1 ? "hbm" : fmt::format("hbm[{}]", i)));
             synchronizers_.emplace_back(
                 rig(), fmt::format("g_path.g_channel[{}].u_channel.u_fifo.", i), hbm_, core_);
         }
@@ -87,8 +90,9 @@ public:
         beatsNeeded_ += tiles * shape.packing().shareBeats();
         const uint64_t total = ceilDiv<uint64_t>(beatsNeeded_, BeatsPerWord) * BeatsPerWord;
         for (Source* channel : channels) {
-            channel->send(total - beatsSent_,
-                          [](Payload& beat, Rng& rng, uint64_t) { fillWithLegalCodes(beat[0], rng); });
+            channel->send(total - beatsSent_, [](Payload& beat, Rng& rng, uint64_t) {
+                fillWithLegalCodes(beat[0], rng);
+            });
         }
         beatsSent_ = total;
     }
@@ -204,7 +208,8 @@ LOCKSTEP_TEST(weight_path, full_rate) {
     bench.sendActivations(Tiles, 1);
     bench.drain();
     // The HBM sets the pace, unless a tile is less than a word or the FIFOs are too shallow.
-    const uint64_t beatsPerTile = std::max<uint64_t>(bench.shape.packing().shareBeats(), BeatsPerWord);
+    const uint64_t beatsPerTile =
+        std::max<uint64_t>(bench.shape.packing().shareBeats(), BeatsPerWord);
     const uint64_t allowed =
         (Tiles * beatsPerTile / BeatsPerWord + 2) * ceilDiv(16U, bench.shape.fifoDepth);
     const uint64_t cycles = bench.in.takeSpan().cycles();

@@ -32,6 +32,16 @@ public:
     }
 
     ExitCode run(const CommonOptions& common) override {
+        // An earlier pass must not stand for this regression if it ends early.
+        const fs::path out = common.out;
+        const fs::path resultsFile = out / "results.json";
+        const fs::path junitFile = out / "junit.xml";
+        if (fs::exists(out) && !fs::is_directory(out)) {
+            throw InputError(fmt::format("--out {}: not a folder", common.out));
+        }
+        fs::remove(resultsFile);
+        fs::remove(junitFile);
+
         const std::vector<BlockConfig> blocks =
             config_.empty() ? BlockConfig::builtIn() : std::vector{BlockConfig::load(config_)};
         selection_.seed = seed_.value_or(selection_.seed);
@@ -42,15 +52,6 @@ public:
         RegressionOptions options{common.out, common.program,
                                   static_cast<unsigned>(jobs_.value_or(availableCores())), waves_};
         if (timeout_) options.hangSeconds = static_cast<double>(*timeout_);
-
-        // An earlier pass must not stand for this regression if it ends early.
-        const fs::path resultsFile = options.out / "results.json";
-        const fs::path junitFile = options.out / "junit.xml";
-        if (fs::exists(options.out) && !fs::is_directory(options.out)) {
-            throw InputError(fmt::format("--out {}: not a folder", common.out));
-        }
-        fs::remove(resultsFile);
-        fs::remove(junitFile);
 
         const std::vector<Record> records = runRegression(planRuns(blocks, selection_), options);
         const std::string results = toJson(records);

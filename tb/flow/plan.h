@@ -11,11 +11,11 @@ namespace lockstep {
 /// What the user asked to run.
 struct Selection {
     Words patterns;
-    std::string suite;  ///< empty for each test once, at the default size
+    std::string suite = {};  ///< empty for each test once, at the default size
     uint64_t seed = 1;
-    std::optional<uint64_t> reseed;  ///< seeds a test, counting up from `seed`
-    Words params;                    ///< "NAME=VALUE" or "NAME=VALUE,VALUE"
-    fs::path data;
+    std::optional<uint64_t> reseed = {};  ///< seeds a test, counting up from `seed`
+    Words params = {};                    ///< "NAME=VALUE" or "NAME=VALUE,VALUE"
+    fs::path data = {};
 };
 
 /// One simulation. These fields alone decide what it does.

@@ -74,7 +74,7 @@ Words designRow(const Group& runs) {
             bins.empty() ? "-" : fmt::format("{}/{}", hit, bins.size())};
 }
 
-/// What passing tests measured, a line a test.
+/// What passing tests measured, from the first run of each.
 std::string testsResults(const std::vector<Record>& records) {
     const auto testWithResult = [](const Record& run) {
         const bool has = run.status == Status::Pass && run.outcome.notes.count("result") != 0;
@@ -82,8 +82,10 @@ std::string testsResults(const std::vector<Record>& records) {
     };
     std::string text;
     for (const Group& runs : groupBy(records, testWithResult)) {
-        text += fmt::format("{}: {}\n", testWithResult(*runs.front()),
-                            runs.front()->outcome.notes.at("result"));
+        const Record& run = *runs.front();
+        const std::string params = runs.size() > 1 ? describe(run.chosenParams) : "";
+        text += fmt::format("{}{}{}: {}\n", testWithResult(run), params.empty() ? "" : " with ",
+                            params, run.outcome.notes.at("result"));
     }
     return text.empty() ? "" : "\n" + text;
 }

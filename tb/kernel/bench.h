@@ -88,6 +88,9 @@ public:
     }
 
 protected:
+    /// For random choices of the bench's own, which no other draw may disturb.
+    Rng namedRng(const std::string& name) const { return setup_.rng.child(name); }
+
     /// "450/150 MHz".
     std::string describeClocks() const;
 

@@ -20,7 +20,10 @@ T& named(const std::vector<T*>& all, const Located& wanted, const char* kind, Na
 }  // namespace
 
 Rig::Rig(Design& design, const Interface& description, const Rng& rng)
-    : description_(description), rng_(rng), ports_(design.ports()), innerSignals_(design.innerSignals()) {
+    : description_(description),
+      rng_(rng),
+      ports_(design.ports()),
+      innerSignals_(design.innerSignals()) {
     for (const ClockSpec& spec : description.clocks) {
         const Signal port = ports_.claimBit(spec.port, Direction::Input);
         domains_.push_back(

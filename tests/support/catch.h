@@ -24,12 +24,11 @@ std::string messageOf(Body body) {
     return "nothing was thrown";
 }
 
+inline bool contains(const std::string& text, const std::string& part) {
+    UNSCOPED_INFO("looking for: " << part << "\nin: " << text.substr(0, 3000));
+    return text.find(part) != std::string::npos;
+}
+
 }  // namespace lockstep::test
 
-#define CHECK_CONTAINS(text, part)                         \
-    do {                                                   \
-        const std::string searched = (text);               \
-        const std::string wanted = (part);                 \
-        CAPTURE(searched, wanted);                         \
-        CHECK(searched.find(wanted) != std::string::npos); \
-    } while (false)
+#define CHECK_CONTAINS(text, part) CHECK(::lockstep::test::contains(text, part))

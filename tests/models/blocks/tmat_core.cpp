@@ -1,0 +1,38 @@
+#include "models/blocks/tmat_core.h"
+
+#include "models/common/rng.h"
+#include "tests/support/catch.h"
+
+using namespace lockstep;
+
+TEST_CASE("a tile's product equals its definition", "[tmat_core]") {
+    Rng rng(1);
+    for (const size_t lanes : {8, 16, 64, 256}) {
+        const size_t units = 1 + rng.below(9);
+        Bits tile(2 * units * lanes);
+        rng.fill(tile);
+        std::vector<int8_t> x(lanes);
+        for (int8_t& value : x) value = static_cast<int8_t>(rng.cornerBiased(-128, 127));
+        std::vector<int32_t> sums(units, 1000);
+        std::vector<int32_t> expected = sums;
+        for (size_t i = 0; i < units * lanes; ++i) {
+            expected[i / lanes] += static_cast<int>(tritAt(tile, i)) * x[i % lanes];
+        }
+        addTileProduct(tile, x, sums);
+        CHECK(sums == expected);
+    }
+}
+
+TEST_CASE("the model gives a full row of -1 times -128 after nine edges", "[tmat_core]") {
+    TmatModel model({1, 256, 1, 17});
+    TmatModel::In beat{{std::vector<int8_t>(256, -128), false, 0, true}, Bits(512)};
+    fillTrits(beat.tile, Trit::Minus);
+    model.clock(&beat, true);
+    for (int edge = 1; edge < 9; ++edge) {
+        REQUIRE(model.output() == nullptr);
+        model.clock(nullptr, true);
+    }
+    REQUIRE(model.output() != nullptr);
+    CHECK(model.output()->sums[0] == 32768);
+    CHECK_FALSE(model.inReady(false));
+}

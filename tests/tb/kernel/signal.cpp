@@ -1,0 +1,47 @@
+#include "tb/kernel/signal.h"
+
+#include <array>
+
+#include "models/common/rng.h"
+#include "tests/support/catch.h"
+
+using namespace lockstep;
+
+TEST_CASE("a channel's part of a port leaves its neighbours alone", "[kernel]") {
+    Rng rng(1);
+    for (const size_t width : {1, 3, 8, 13, 64, 70}) {
+        std::array<uint8_t, 64> storage{};
+        const Signal whole("port", storage.data(), 5 * width);
+        std::vector<Bits> values(5, Bits(width));
+        for (int step = 0; step < 30; ++step) {
+            const size_t index = rng.below(5);
+            rng.fill(values[index]);
+            whole.part(index, 5).write(values[index]);
+        }
+        for (size_t i = 0; i < 5; ++i) {
+            Bits read(width);
+            whole.part(i, 5).read(read);
+            CHECK(read == values[i]);
+            CHECK(whole.part(i, 5).equals(read));
+            read.set(width - 1, 1, ~read.get(width - 1, 1));
+            CHECK_FALSE(whole.part(i, 5).equals(read));
+        }
+    }
+}
+
+TEST_CASE("a difference names its lane, with signed values", "[kernel]") {
+    Bits actual(120);
+    actual.set(70, 10, static_cast<uint64_t>(-3));
+    actual.set(110, 10, 1);
+    const auto differenceAs = [&](const Format& format) {
+        return Signal("sum", actual.bytes(), 120, format).differenceFrom(Bits(120)).value();
+    };
+    const Difference lane = differenceAs({10, true});
+    CHECK(lane.field == "sum[7]");
+    CHECK(lane.got == -3);
+    CHECK(lane.expected == 0);
+    CHECK(lane.lanesDiffering == 2);
+    CHECK(differenceAs({10, false}).got == 1021);
+    CHECK(differenceAs({10, true, 3}).field == "sum[2][1]");
+    CHECK(differenceAs({}).field == "sum[95:64]");
+}
