@@ -40,7 +40,7 @@ module weight_channel #(
   logic [8*Codes-1:0]    codes;
   // verilator lint_off UNUSEDSIGNAL
   logic [WindowBits-1:0] window_q;  // its padding is not read,
-  logic [10*Codes-1:0]   trits;     // nor are the weights that fill a row's last code
+  logic [10*Codes-1:0]   decoded;   // nor are the weights that fill a row's last code
   // verilator lint_on UNUSEDSIGNAL
 
   // The FIFO's ready is low for cycles after reset, so this reset needs no synchroniser.
@@ -90,13 +90,13 @@ module weight_channel #(
     .clk_i  (core_clk_i),
     .en_i   (decode_i),
     .codes_i(codes),
-    .trits_o(trits),
+    .trits_o(decoded),
     .error_o
   );
 
   always_comb begin
     for (int unsigned r = 0; r < Rows; r++) begin
-      rows_o[2*Lanes*r+:2*Lanes] = trits[10*RowCodes*r+:2*Lanes];
+      rows_o[2*Lanes*r+:2*Lanes] = decoded[10*RowCodes*r+:2*Lanes];
     end
   end
 
