@@ -62,11 +62,12 @@ TEST_CASE("the RTL has no lint warning at any named size", "[.][lint]") {
 
 TEST_CASE("Yosys synthesises the RTL with no latch and no divider", "[.][synthesis]") {
     for (const Recipe& recipe : recipesAt("[smallest, alternate, uneven]")) {
-        std::string script = "read_verilog -sv -defer " + joined(recipe.rtl.files, " ") +
-                             "; hierarchy -check -top " + recipe.rtl.top;
+        std::string script =
+            "read_verilog -sv -defer " + joined(recipe.rtl.files, " ") + "; chparam";
         for (const auto& [name, value] : recipe.params) {
-            script.append(" -chparam ").append(name).append(" ").append(value);
+            script.append(" -set ").append(name).append(" ").append(value);
         }
+        script += " $abstract\\" + recipe.rtl.top + "; hierarchy -check -top " + recipe.rtl.top;
         script += "; proc; flatten; opt; select -assert-none t:$*latch* t:$div* t:$mod*";
         // The ternary blocks only select and add.
         const bool multiplies = recipe.block == "pe_array" || recipe.block == "rmsnorm";
