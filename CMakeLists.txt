@@ -1,16 +1,18 @@
-cmake_minimum_required(VERSION 3.18)
-project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
+cmake_minimum_required(VERSION 3.21)
+project(Lockstep VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Compares RTL with C++ golden models on every clock edge")
 
-option(LOCKSTEP_TESTS "Build Lockstep's own tests" ON)
+option(LOCKSTEP_TESTS "Build Lockstep's own tests" ${PROJECT_IS_TOP_LEVEL})
 
-# SystemC links only at the standard that it was built with.
-if(NOT CMAKE_CXX_STANDARD)
-  set(CMAKE_CXX_STANDARD 17)
-endif()
+# SystemC links only at the standard that it was built with, whatever a parent project uses.
+set(LOCKSTEP_CXX_STANDARD 17 CACHE STRING "The C++ standard of your SystemC")
+set(CMAKE_CXX_STANDARD ${LOCKSTEP_CXX_STANDARD})
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)
+elseif(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O3)
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
@@ -31,24 +33,27 @@ set_source_files_properties(${flow_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 # Shared, so that no linker drops the benches, tests and commands that register themselves.
 add_library(lockstep_lib SHARED ${flow_sources} ${bench_sources} ${model_sources})
-set_target_properties(lockstep_lib PROPERTIES OUTPUT_NAME lockstep)
-target_include_directories(lockstep_lib PUBLIC "${PROJECT_SOURCE_DIR}")
+set_target_properties(lockstep_lib PROPERTIES OUTPUT_NAME lockstep EXPORT_NAME library)
+target_include_directories(
+  lockstep_lib PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>"
+                      "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tb/include>"
+                      $<INSTALL_INTERFACE:include> $<INSTALL_INTERFACE:include/lockstep>)
+target_compile_features(lockstep_lib PUBLIC cxx_std_17)
 target_compile_definitions(lockstep_lib PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_lib PRIVATE -Wall -Wextra -fno-semantic-interposition
                                             -fvisibility-inlines-hidden)
 target_link_options(lockstep_lib PRIVATE LINKER:-Bsymbolic-functions)
-target_link_libraries(lockstep_lib PRIVATE lockstep_dependencies)
+target_link_libraries(lockstep_lib PRIVATE $<BUILD_INTERFACE:lockstep_dependencies>)
 
 add_executable(lockstep tb/cli/main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_lib)
 
-# The program finds these beside itself. As links, they follow every edit with no rebuild.
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/lockstep")
-foreach(folder configs rtl tb/kernel/plugin)
-  get_filename_component(name ${folder} NAME)
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/share/lockstep/${name}"
-       SYMBOLIC)
-endforeach()
+# The same names as find_package(Lockstep) gives, for FetchContent.
+add_library(Lockstep::library ALIAS lockstep_lib)
+add_executable(Lockstep::lockstep ALIAS lockstep)
+set(LOCKSTEP_RTL_DIR "${PROJECT_SOURCE_DIR}/rtl" CACHE INTERNAL "")
+
+include(scripts/install.cmake)
 
 if(LOCKSTEP_TESTS)
   add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -3,10 +3,7 @@ name: hbm_fifo
 summary: the dual-clock FIFO from an HBM channel to the core
 rtl:
   top: hbm_to_core_fifo
-  files:
-    - ../../rtl/common/reset_synchronizer.sv
-    - ../../rtl/common/gray_crossing.sv
-    - ../../rtl/hbm_fifo/hbm_to_core_fifo.sv
+  file_lists: ../../rtl/hbm_fifo/hbm_fifo.f
 params:
   Width: 512
   Depth: 1024
@@ -24,9 +21,14 @@ resets:
   wr_rst_ni: {clock: wr_clk_i, active: low}
   rd_rst_ni: {clock: rd_clk_i, active: low}
 one_sided_resets: true
+reset_cycles: 3
 streams:
   in: {clock: wr_clk_i, valid: wr_valid_i, ready: wr_ready_o, data: wr_data_i}
   out: {clock: rd_clk_i, valid: rd_valid_o, ready: rd_ready_i, data: rd_data_o}
+gray: gray_q
+max_latency: 5
+min_throughput: Depth / 16
+capacity: Depth
 model: hbm_fifo
 testplan:
   order:
@@ -35,7 +37,7 @@ testplan:
     bins: [emptied, pointer_wrapped]
   levels:
     checks: It holds exactly Depth words and pushes back; both levels and almost-full are exact.
-    tests: [capacity, gaps_while_full, three_to_one]
+    tests: [performance, gaps_while_full, three_to_one]
     bins: [full, almost_full_with_room]
   flow:
     checks: The slower side runs at full rate, and a word crosses in four cycles.

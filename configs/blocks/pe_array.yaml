@@ -3,12 +3,7 @@ name: pe_array
 summary: int8 dot products, with a rescaler of 1 to 32 bits for each channel
 rtl:
   top: pe_array
-  files:
-    - ../../rtl/pe_array/pe_dot.sv
-    - ../../rtl/pe_array/pe_accumulator.sv
-    - ../../rtl/pe_array/rescaler.sv
-    - ../../rtl/pe_array/pe.sv
-    - ../../rtl/pe_array/pe_array.sv
+  file_lists: ../../rtl/pe_array/pe_array.f
 params:
   NumPes: 16
   MacsPerPe: 16
@@ -24,6 +19,7 @@ clocks:
   clk_i: 150 MHz
 resets:
   rst_ni: {active: low}
+reset_cycles: 3
 streams:
   in:
     valid: in_valid_i

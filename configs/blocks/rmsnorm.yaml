@@ -3,14 +3,7 @@ name: rmsnorm
 summary: x * w / sqrt(mean(x^2) + eps) on a stream of vectors, with 1/sqrt from a table
 rtl:
   top: rmsnorm
-  files:
-    - ../../rtl/rmsnorm/rmsnorm_csa_tree.sv
-    - ../../rtl/rmsnorm/rmsnorm_sum_squares.sv
-    - ../../rtl/rmsnorm/rmsnorm_mean.sv
-    - ../../rtl/rmsnorm/rmsnorm_rsqrt.sv
-    - ../../rtl/rmsnorm/rmsnorm_buffer.sv
-    - ../../rtl/rmsnorm/rmsnorm_scale.sv
-    - ../../rtl/rmsnorm/rmsnorm.sv
+  file_lists: ../../rtl/rmsnorm/rmsnorm.f
   verilator_flags: [--unroll-stmts, 1]
 params:
   Lanes: 16
@@ -26,6 +19,7 @@ clocks:
   clk_i: 150 MHz
 resets:
   rst_ni: {active: low}
+reset_cycles: 3
 streams:
   in:
     valid: in_valid_i

@@ -3,9 +3,7 @@ name: ternary_decoder
 summary: 1.6-bit codes to trits, five weights a byte
 rtl:
   top: ternary_decoder
-  files:
-    - ../../rtl/ternary_decoder/ternary_unpack.sv
-    - ../../rtl/ternary_decoder/ternary_decoder.sv
+  file_lists: ../../rtl/ternary_decoder/ternary_decoder.f
   verilator_flags: [--unroll-count, 16]
 params:
   Codes: 52
@@ -17,9 +15,12 @@ clocks:
   clk_i: 150 MHz
 resets:
   rst_ni: {active: low}
+reset_cycles: 3
 streams:
   in: {valid: in_valid_i, ready: in_ready_o, data: in_codes_i}
   out: {valid: out_valid_o, ready: out_ready_i, data: [out_trits_o, out_error_o]}
+latency: 1
+min_throughput: 1
 model: ternary_decoder
 testplan:
   decoding:
@@ -32,7 +33,7 @@ testplan:
     bins: [error, clean_after_error]
   flow:
     checks: One beat a cycle with a latency of one, and nothing lost under back-pressure.
-    tests: [full_rate, back_to_back, lone_word, fill_and_drain, gaps_while_full, soak]
+    tests: [performance, back_to_back, lone_word, fill_and_drain, gaps_while_full, soak]
     bins: [in.back_to_back, in.after_gap, in.after_wait, out.back_to_back, out.after_gap, out.after_wait]
   reset:
     checks: Reset drops the beat in flight, from any initial state.

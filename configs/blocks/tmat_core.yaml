@@ -3,13 +3,7 @@ name: tmat_core
 summary: a ternary tile times an int8 vector, every cycle
 rtl:
   top: tmat_core
-  files:
-    - ../../rtl/tmat_core/tmul.sv
-    - ../../rtl/tmat_core/tdot.sv
-    - ../../rtl/tmat_core/tmat_structural.sv
-    - ../../rtl/tmat_core/tmat_flat.sv
-    - ../../rtl/tmat_core/tmat_accumulators.sv
-    - ../../rtl/tmat_core/tmat_core.sv
+  file_lists: ../../rtl/tmat_core/tmat_core.f
   # Loops must reach the C++ compiler as loops, or it cannot vectorise them.
   verilator_flags: [--unroll-stmts, 1]
 params:
@@ -27,6 +21,7 @@ clocks:
   clk_i: 150 MHz
 resets:
   rst_ni: {active: low}
+reset_cycles: 3
 streams:
   in:
     valid: in_valid_i

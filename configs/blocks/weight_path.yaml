@@ -3,20 +3,7 @@ name: weight_path
 summary: packed weights at 450 MHz through FIFOs and decoders to the TMat at 150 MHz
 rtl:
   top: weight_path
-  files:
-    - ../../rtl/common/reset_synchronizer.sv
-    - ../../rtl/common/gray_crossing.sv
-    - ../../rtl/hbm_fifo/hbm_to_core_fifo.sv
-    - ../../rtl/ternary_decoder/ternary_unpack.sv
-    - ../../rtl/tmat_core/tmul.sv
-    - ../../rtl/tmat_core/tdot.sv
-    - ../../rtl/tmat_core/tmat_structural.sv
-    - ../../rtl/tmat_core/tmat_flat.sv
-    - ../../rtl/tmat_core/tmat_accumulators.sv
-    - ../../rtl/tmat_core/tmat_core.sv
-    - ../../rtl/weight_path/beat_joiner.sv
-    - ../../rtl/weight_path/weight_channel.sv
-    - ../../rtl/weight_path/weight_path.sv
+  file_lists: ../../rtl/weight_path/weight_path.f
   # Loops must reach the C++ compiler as loops, or it cannot vectorise them.
   verilator_flags: [--unroll-stmts, 1]
 params:
@@ -40,6 +27,7 @@ resets:
   hbm_rst_ni: {clock: hbm_clk_i, active: low}
   core_rst_ni: {clock: core_clk_i, active: low}
 one_sided_resets: true
+reset_cycles: 3
 streams:
   hbm: {clock: hbm_clk_i, valid: hbm_valid_i, ready: hbm_ready_o, data: hbm_data_i}
   in:

@@ -61,8 +61,8 @@ double bareRate(Design& design) {
 double checkedRate(Design& design, const BlockConfig& block, const Params& params) {
     const TestCase test{"rate", [](Bench& bench) { bench.sendRandom(Beats); }, {}};
     return cyclesPerSecond([&] {
-        const Outcome outcome = simulate(
-            {design, block.description, Registry::instance().bench(block.model), test, params});
+        const Outcome outcome =
+            simulate({design, block.description, block.makeBench, test, params});
         if (outcome.failure) throw ToolError(outcome.failure->message);
         return outcome.cycles;
     });
@@ -82,7 +82,7 @@ int main(int argc, char** argv) {
         blocks.begin(), blocks.end(), [](const auto& each) { return each.name == "tmat_core"; });
     Params params;
     for (const auto& [name, values] : block.params) params[name] = values.front();
-    const Build build = buildAll({{block.name, block.rtl, params}}, availableCores()).front();
+    const Build build = buildAll({block.recipe(params, false)}, availableCores()).front();
 
     // The two kinds take turns, so that a change in the machine's load touches both.
     std::array<std::vector<double>, 2> rates;
@@ -93,8 +93,7 @@ int main(int argc, char** argv) {
                                              : checkedRate(design, block, params));
     };
     const auto collect = [&](size_t index, JobResult& result) {
-        if (result.end != JobResult::End::Returned) throw ToolError(result.text);
-        rates[index % 2].push_back(std::stod(result.text));
+        rates[index % 2].push_back(std::stod(result.orThrow()));
     };
     runJobs({2 * Repeats, 1, 0, measure, collect});
 

@@ -89,13 +89,6 @@ private:
 
 LOCKSTEP_BENCH(hbm_fifo, FifoBench);
 
-LOCKSTEP_TEST(hbm_fifo, capacity) {
-    bench.out.stall(Stall::always());
-    bench.sendRandom(bench.shape.depth + 5);
-    bench.waitUntilBlocked();
-    Bench::expectEqual("the count of words held", bench.shape.depth, bench.in.transfers());
-}
-
 LOCKSTEP_TEST(hbm_fifo, three_to_one) {
     // 450 and 150 MHz round to periods that slide. Here the edges keep their places.
     for (const Picoseconds phase : {0, 1, 1111, 2221}) {
@@ -113,8 +106,7 @@ LOCKSTEP_TEST(hbm_fifo, full_rate) {
     bench.start();
     for (const auto& [writePeriod, readPeriod] :
          {std::pair<Picoseconds, Picoseconds>{2222, 6667}, {6667, 2222}, {4000, 4000}}) {
-        bench.synchronizers.late(Stall::always());
-        if (writePeriod != readPeriod) bench.synchronizers.late(Stall::never());
+        bench.synchronizers.late(writePeriod == readPeriod ? Stall::always() : Stall::never());
         bench.setClock(WriteClock, {writePeriod});
         bench.setClock(ReadClock, {readPeriod, 300});
         bench.sendRandom(Words);

@@ -99,14 +99,5 @@ LOCKSTEP_TEST(ternary_decoder, error_in_each_lane) {
     });
 }
 
-LOCKSTEP_TEST(ternary_decoder, full_rate) {
-    bench.sendRandom(100);
-    bench.drain();
-    const Span taken = bench.in.takeSpan();
-    const Span given = bench.out.takeSpan();
-    Bench::expectEqual("the cycles for 100 beats", 100, given.cycles());
-    Bench::expectEqual("the latency", 1, given.first - taken.first);
-}
-
 }  // namespace
 }  // namespace lockstep

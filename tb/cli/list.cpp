@@ -66,6 +66,13 @@ Json sweepJson(const Sweep& sweep) {
     return object;
 }
 
+Words filesOf(const BlockConfig& block) {
+    Words files;
+    for (const std::string& file : block.rtl.files)
+        files.push_back((block.rtl.base / file).lexically_normal().string());
+    return files;
+}
+
 Json blockJson(const BlockConfig& block) {
     Json sizes = Json::object();
     for (const auto& [name, changes] : block.sizes) sizes[name] = sweepJson(changes);
@@ -78,6 +85,8 @@ Json blockJson(const BlockConfig& block) {
     }
     return {{"name", block.name},
             {"summary", block.summary},
+            {"top", block.rtl.top},
+            {"files", filesOf(block)},
             {"params", sweepJson(block.params)},
             {"sizes", sizes},
             {"tests", testNames(block, false)},
@@ -89,6 +98,8 @@ class ListCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
         arguments.list("block", "BLOCK", names_, "Only these blocks, with their testplans");
+        arguments.flag("--files", filesOnly_,
+                       "Print only the RTL files, one a line, for another tool");
         arguments.text("--config", "FILE", config_, "List the block that this YAML file describes");
     }
 
@@ -100,13 +111,22 @@ public:
             if (!problem.empty()) throw InputError(problem);
         }
         Json listed = Json::array();
+        Words files;
         for (const BlockConfig& block : blocks) {
             const auto names = [&](const std::string& name) {
                 return Pattern(name).matches(block);
             };
             if (!names_.empty() && std::none_of(names_.begin(), names_.end(), names)) continue;
             listed.push_back(blockJson(block));
-            if (!common.json) printBlock(block, !names_.empty());
+            if (!common.json && !filesOnly_) printBlock(block, !names_.empty());
+            for (const std::string& file : filesOf(block)) {
+                if (std::find(files.begin(), files.end(), file) == files.end())
+                    files.push_back(file);
+            }
+        }
+        if (filesOnly_ && !common.json) {
+            fmt::print("{}\n", joined(files, "\n"));
+            return Passed;
         }
         const Words suites = Suite::builtInNames();
         fmt::print("{}", common.json ? jsonText({{"blocks", listed}, {"suites", suites}})
@@ -116,6 +136,7 @@ public:
 
 private:
     Words names_;
+    bool filesOnly_ = false;
     std::string config_;
 };
 

@@ -1,4 +1,4 @@
-#include "tb/cli/subcommand.h"
+#include <lockstep/main.h>
 
 int main(int argc, char** argv) {
     return lockstep::runCommandLine(argc, argv);

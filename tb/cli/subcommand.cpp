@@ -4,6 +4,7 @@
 #include <map>
 
 #include <fmt/core.h>
+#include <lockstep/main.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -49,7 +50,9 @@ int parseAndRun(int argc, char** argv, CommonOptions& common) {
         throw InputError(fmt::format("{} (--help shows the usage)", error.what()));
     }
     if (common.out.empty()) throw InputError("--out needs a folder");
-    return subcommands().at(app.get_subcommands().front()->get_name()).command->run(common);
+    const CLI::App& chosen = *app.get_subcommands().front();
+    common.outGiven = chosen.count("--out") != 0;
+    return subcommands().at(chosen.get_name()).command->run(common);
 }
 
 int report(const std::exception& error, ExitCode code, bool json) {
@@ -86,6 +89,11 @@ void Arguments::list(const std::string& name, const std::string& placeholder,
                      std::vector<std::string>& values, const std::string& help) {
     CLI::Option* option = app_.add_option(name, values, help)->type_name(placeholder);
     if (name.front() == '-') option->allow_extra_args(false);
+}
+
+void Arguments::words(const std::string& name, const std::string& placeholder,
+                      std::vector<std::string>& values, const std::string& help) {
+    app_.add_option(name, values, help)->type_name(placeholder);
 }
 
 bool addSubcommand(const std::string& name, const std::string& summary,

@@ -31,6 +31,10 @@ public:
     void list(const std::string& name, const std::string& placeholder,
               std::vector<std::string>& values, const std::string& help);
 
+    /// An option that takes all the words after it.
+    void words(const std::string& name, const std::string& placeholder,
+               std::vector<std::string>& values, const std::string& help);
+
 private:
     CLI::App& app_;
 };
@@ -40,6 +44,7 @@ struct CommonOptions {
     std::string program;
     bool json = false;
     std::string out = "out";
+    bool outGiven = false;
 };
 
 class Subcommand {
@@ -54,8 +59,5 @@ public:
 /// Adds a command before main() runs.
 bool addSubcommand(const std::string& name, const std::string& summary,
                    std::unique_ptr<Subcommand> command);
-
-/// The whole of the `lockstep` program.
-int runCommandLine(int argc, char** argv);
 
 }  // namespace lockstep

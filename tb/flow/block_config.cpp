@@ -10,18 +10,69 @@
 #include "tb/flow/interface_config.h"
 #include "tb/flow/paths.h"
 #include "tb/flow/rtl_config.h"
+#include "tb/flow/user_code.h"
+#include "tb/kernel/port_bench.h"
+#include "tb/kernel/user_model.h"
 
 namespace lockstep {
 namespace {
 
-/// Names become parts of patterns, folder names and commands.
 std::string identifier(const Yaml& node) {
-    std::string name = node.text();
-    const auto allowed = [](uint8_t letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-    if (name.empty() || name.size() > 80 || !std::all_of(name.begin(), name.end(), allowed)) {
-        node.refuse(fmt::format("'{}' is not a name of up to 80 letters, digits and '_'", name));
+    requireName({node.text(), node.place()});
+    return node.text();
+}
+
+/// Loads the user's C++, which may register the bench that `model` names.
+void readModel(const Yaml& root, BlockConfig& block) {
+    Registry& registry = Registry::instance();
+    const Yaml model = root.at("model");
+    const bool isFile = fs::path(model.text()).has_extension();
+    const auto pathOf = [&](const Yaml& node) {
+        return findFile({node.text(), node.place()}, {block.file.parent_path()});
+    };
+    std::vector<fs::path> files;
+    if (isFile) files.push_back(pathOf(model));
+    for (const Yaml& node : root.items("tests")) {
+        if (std::find(files.begin(), files.end(), pathOf(node)) == files.end())
+            files.push_back(pathOf(node));
     }
-    return name;
+    const Words ownersBefore = registry.testOwners();
+    loadUserCode(files);
+
+    UserModel& user = UserModel::instance();
+    if (!files.empty()) user.file = displayPath(files.front());
+    if (isFile && (user.function == nullptr) == (user.makeCycleModel == nullptr)) {
+        model.refuse(user.file + " must have either a LOCKSTEP_FUNCTION or a LOCKSTEP_CYCLE_MODEL");
+    }
+    block.model = isFile ? model.text() : model.oneOf("model", registry.benchNames());
+    block.makeBench = !isFile ? registry.bench(block.model) : [](const BenchSetup& setup) {
+        return std::unique_ptr<Bench>(std::make_unique<PortBench>(setup, PortBench::Model::User));
+    };
+    block.description.oneForOne = block.model == "fifo" || (isFile && user.function != nullptr);
+
+    // A test under another name would silently never run.
+    const Words ownersNow = registry.testOwners();
+    Words added;
+    std::set_difference(ownersNow.begin(), ownersNow.end(), ownersBefore.begin(),
+                        ownersBefore.end(), std::back_inserter(added));
+    for (const std::string& owner : added) {
+        if (owner == block.name || owner == block.model) continue;
+        root.at("name").refuse(
+            fmt::format("the block is named '{}', and a LOCKSTEP_TEST in its C++ is for '{}'",
+                        block.name, owner));
+    }
+    // A copy of one of Lockstep's own blocks may keep its name and take another model.
+    const Words benches = registry.benchNames();
+    const bool nameIsABench =
+        std::find(benches.begin(), benches.end(), block.name) != benches.end();
+    if (nameIsABench && block.name != block.model &&
+        std::count(added.begin(), added.end(), block.name) != 0) {
+        root.at("name").refuse(fmt::format(
+            "'{}' is a bench's name, so its tests would be that bench's; choose another",
+            block.name));
+    }
+    block.tests = registry.testsFor(
+        nameIsABench ? Words{block.model} : Words{block.name, block.model}, block.description);
 }
 
 Words readValues(const BlockConfig& block, const Yaml::Entry& param) {
@@ -61,11 +112,29 @@ void readTestplan(const Yaml& root, BlockConfig& block) {
 
 }  // namespace
 
+void requireName(const Located& name) {
+    const std::string& text = name.name;
+    const auto allowed = [](uint8_t letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    if (text.empty() || text.size() > 80 || !std::all_of(text.begin(), text.end(), allowed)) {
+        name.refuse(fmt::format("'{}' is not a name of up to 80 letters, digits and '_'", text));
+    }
+}
+
 BlockConfig BlockConfig::load(const fs::path& file) {
     const Yaml root = Yaml::load(file);
     root.allowVersions(Version);
-    root.allowKeys({"version", "name", "summary", "rtl", "params", "sizes", "clocks", "resets",
-                    "one_sided_resets", "streams", "patience", "model", "testplan"});
+    root.allowKeys({"version",        "name",
+                    "summary",        "rtl",
+                    "params",         "sizes",
+                    "clocks",         "resets",
+                    "fixed_clocks",   "one_sided_resets",
+                    "reset_cycles",   "reset_recovery",
+                    "streams",        "tie",
+                    "gray",           "patience",
+                    "latency",        "max_latency",
+                    "min_throughput", "capacity",
+                    "model",          "tests",
+                    "testplan"});
     BlockConfig block;
     block.file = fs::canonical(file);
     block.name = identifier(root.at("name"));
@@ -78,8 +147,7 @@ BlockConfig BlockConfig::load(const fs::path& file) {
     readSizes(root, block);
     block.description = readInterface(root);
     block.description.place = displayPath(block.file);
-    block.model = root.at("model").oneOf("model", Registry::instance().benchNames());
-    block.tests = Registry::instance().testsFor(block.model, block.description);
+    readModel(root, block);
     readTestplan(root, block);
     return block;
 }

@@ -23,7 +23,7 @@ struct TestplanEntry {
 struct BlockConfig {
     static constexpr int64_t Version = 1;
 
-    /// Throws InputError, with the place and the cause.
+    /// Also loads the C++ that the file names. Throws InputError, with the place and the cause.
     static BlockConfig load(const fs::path& file);
 
     /// Lockstep's own blocks.
@@ -33,6 +33,10 @@ struct BlockConfig {
     std::string checkedValue(const std::string& param, const std::string& value,
                              const std::string& place) const;
 
+    Recipe recipe(const Params& values, bool waves) const {
+        return {name, rtl, values, waves, description.gray};
+    }
+
     fs::path file;
     bool isBuiltIn = false;
     std::string name;
@@ -41,10 +45,14 @@ struct BlockConfig {
     Sweep params;
     std::vector<std::pair<std::string, Sweep>> sizes;  ///< changes to `params`; "default" is first
     Interface description;
-    std::string model;
+    std::string model;  ///< a bench's name, or a C++ file
+    BenchFactory makeBench;
     std::vector<TestCase> tests;
     std::vector<TestplanEntry> testplan;
 };
+
+/// Names become parts of patterns, folder names, commands and C++. Throws InputError.
+void requireName(const Located& name);
 
 template <class Map>
 Words keysOf(const Map& map) {

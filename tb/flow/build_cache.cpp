@@ -36,6 +36,20 @@ std::string hashOfFiles(const fs::path& base, const Words& files) {
     return hashOf(parts);
 }
 
+/// A new file in a searched folder may hide the one that the last build found.
+Words hdlFilesIn(const fs::path& folder) {
+    const Words extensions = {".v", ".sv", ".vh", ".svh", ".svi", ".inc", ".h"};
+    Words names;
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+        const bool isHdl =
+            std::find(extensions.begin(), extensions.end(), file.extension()) != extensions.end();
+        if (isHdl && file.filename().string().front() != '.')
+            names.push_back(file.filename().string());
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
 std::optional<fs::path> libraryIn(const fs::path& entry) {
     return fs::exists(entry / Library) ? std::optional(entry / Library) : std::nullopt;
 }
@@ -112,6 +126,9 @@ fs::path BuildCache::buildRuntime(bool waves) const {
 std::string BuildCache::recipeKey(const Recipe& recipe) const {
     Words parts = verilatorArguments(recipe);
     append(parts, {toolsKey_, hashOfFiles(recipe.rtl.base, recipe.rtl.files)});
+    for (const Located& signal : recipe.watched) parts.push_back(signal.name);
+    for (const std::string& dir : recipe.rtl.searchDirs)
+        append(parts, hdlFilesIn(recipe.rtl.base / dir));
     return hashOf(parts);
 }
 
@@ -163,6 +180,26 @@ fs::path BuildCache::buildDesign(const Recipe& recipe) const {
         writeFileAtomically(workshop.product() / Warnings, verilated.warnings);
         return workshop.publish(entry);
     }
+}
+
+fs::path BuildCache::buildUserCode(const fs::path& file) const {
+    const auto keyNow = [&] {
+        return hashOf({toolsKey_, LOCKSTEP_VERSION, preprocessUserCode(tools_, file)});
+    };
+    for (;;) {
+        const std::string key = keyNow();
+        const fs::path entry = folder_ / "code" / key;
+        if (auto found = libraryIn(entry)) return *found;
+        const Workshop workshop(folder_ / "work" / key);
+        if (auto found = libraryIn(entry)) return *found;
+        compileUserCode(tools_, file, workshop.folder(), workshop.product() / Library);
+        if (keyNow() == key) return workshop.publish(entry);
+    }
+}
+
+RtlModule BuildCache::elaborate(const Recipe& recipe) const {
+    const Workshop workshop(folder_ / "work" / recipeKey(recipe));
+    return verilate(tools_, recipe, workshop.folder()).top;
 }
 
 std::string BuildCache::warningsOf(const fs::path& design) {

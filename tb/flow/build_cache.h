@@ -3,8 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "tb/flow/recipe.h"
-#include "tb/flow/toolchain.h"
+#include "tb/flow/verilate.h"
 
 namespace lockstep {
 
@@ -20,6 +19,12 @@ public:
 
     std::optional<fs::path> findDesign(const Recipe& recipe) const;
     fs::path buildDesign(const Recipe& recipe) const;
+
+    /// A user's C++ file as a shared library, from the cache if it is there.
+    fs::path buildUserCode(const fs::path& file) const;
+
+    /// Reads a design's top module, and keeps nothing.
+    RtlModule elaborate(const Recipe& recipe) const;
 
     /// What Verilator said when it built this design.
     static std::string warningsOf(const fs::path& design);

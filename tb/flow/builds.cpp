@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "models/common/text.h"
 #include "tb/flow/build_cache.h"
 #include "tb/flow/job_pool.h"
 #include "tb/flow/paths.h"
@@ -25,6 +26,18 @@ struct Task {
                                       : recipe->block + " " + describe(recipe->params);
     }
 };
+
+Words eachWarning(const std::string& text) {
+    Words warnings;
+    for (const std::string& line : split(text, '\n')) {
+        if (line.rfind("%Warning", 0) == 0) {
+            warnings.push_back(line);
+        } else if (!warnings.empty() && trimmed(line).substr(0, 3) != "...") {
+            warnings.back() += "\n" + line;
+        }
+    }
+    return warnings;
+}
 
 }  // namespace
 
@@ -53,7 +66,7 @@ std::vector<Build> buildAll(const std::vector<Recipe>& recipes, unsigned jobs) {
     };
     const auto collect = [&](size_t index, JobResult& result) {
         Task& task = *missing[index];
-        if (result.end == JobResult::End::BadInput) throw InputError(result.text);
+        if (result.end == JobResult::End::BadInput) result.orThrow();
         if (result.end == JobResult::End::Returned) {
             task.library = result.text;
             progress.say(fmt::format("built {} ({:.1f} s, {:.0f} MB)", task.title(), result.seconds,
@@ -66,14 +79,17 @@ std::vector<Build> buildAll(const std::vector<Recipe>& recipes, unsigned jobs) {
     runJobs({missing.size(), jobs, 0, build, collect});
 
     std::vector<Build> builds;
-    std::set<std::string> shown = {""};
+    std::set<std::string> shown;
     for (const Task& design : designs) {
         const Task& runtime = runtimes.at(design.waves);
         builds.push_back({{runtime.library, design.library},
                           runtime.error.empty() ? design.error : runtime.error});
         if (design.library.empty()) continue;
-        const std::string warnings = BuildCache::warningsOf(design.library);
-        if (shown.insert(warnings).second) progress.say(warnings);
+        for (const std::string& warning : eachWarning(BuildCache::warningsOf(design.library))) {
+            // The sizes of a sweep repeat a warning with other numbers, at the same place.
+            const std::string place = warning.substr(0, warning.find(": ", warning.find(": ") + 1));
+            if (shown.insert(place).second) progress.say(warning);
+        }
     }
     return builds;
 }

@@ -19,6 +19,7 @@
 #include <fmt/core.h>
 
 #include "models/common/error.h"
+#include "models/common/text.h"
 
 namespace lockstep {
 namespace {
@@ -209,6 +210,15 @@ private:
 };
 
 }  // namespace
+
+const std::string& JobResult::orThrow() const {
+    if (end == End::Returned) return text;
+    if (end == End::BadInput) {
+        throw InputError(
+            output.empty() ? text : fmt::format("{}\n{}", text, trimmed(output.substr(0, 2000))));
+    }
+    throw ToolError(end == End::ToolFailed ? text : "a job " + text);
+}
 
 void runJobs(const Jobs& jobs) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that a killed job's compilers can be waited for too

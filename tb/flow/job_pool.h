@@ -10,6 +10,9 @@ namespace lockstep {
 struct JobResult {
     enum class End { Returned, BadInput, ToolFailed, Crashed, Hung };
 
+    /// What the job returned, or else an InputError or a ToolError.
+    const std::string& orThrow() const;
+
     End end = End::Crashed;
     std::string text;       ///< what the job returned, or the cause of its end
     std::string output;     ///< the last megabyte that it printed

@@ -9,10 +9,14 @@
 
 namespace lockstep {
 
-fs::path shareDir() {
+fs::path prefixDir() {
     Dl_info library{};
-    dladdr(reinterpret_cast<void*>(&shareDir), &library);
-    return fs::canonical(library.dli_fname).parent_path().parent_path() / "share/lockstep";
+    dladdr(reinterpret_cast<void*>(&prefixDir), &library);
+    return fs::canonical(library.dli_fname).parent_path().parent_path();
+}
+
+fs::path shareDir() {
+    return prefixDir() / "share/lockstep";
 }
 
 fs::path cacheDir() {

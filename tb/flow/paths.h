@@ -6,6 +6,9 @@
 
 namespace lockstep {
 
+/// Where Lockstep is installed or built: the folder above its library.
+fs::path prefixDir();
+
 /// The folder with Lockstep's own `configs`, `rtl` and plug-in sources: `share/lockstep` beside the
 /// library. In a build tree its entries link to the checkout.
 fs::path shareDir();

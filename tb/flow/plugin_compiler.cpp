@@ -20,6 +20,22 @@ void compile(Words command, const Words& more, const fs::path& folder) {
                                 trimmed(std::string_view(result.output).substr(0, 4000))));
 }
 
+std::string runOnUserCode(const Toolchain& tools, const fs::path& file, Words command,
+                          const Words& more) {
+    const fs::path includes = prefixDir() / "include";
+    append(command,
+           {tools.compiler, "-std=c++17", "-O1", "-g1", "-fPIC", "-isystem", includes.string(),
+            "-isystem", (includes / "lockstep").string(), "./" + fs::proximate(file).string()});
+    append(command, more);
+    CommandResult result = runCommand(command);
+    if (result.status == 0) return std::move(result.output);
+    const std::string message =
+        fmt::format("cannot compile {}:\n{}", displayPath(file),
+                    trimmed(std::string_view(result.output).substr(0, 4000)));
+    if (result.status >= 128) throw ToolError(message);
+    throw InputError(message);
+}
+
 /// One translation unit with all the generated code: Verilator's headers take most of the time.
 std::string designSource(const Verilated& verilated, const fs::path& folder) {
     Words includes;
@@ -30,7 +46,7 @@ std::string designSource(const Verilated& verilated, const fs::path& folder) {
     std::sort(includes.begin(), includes.end());
 
     Words ports;
-    for (const RtlPort& port : verilated.ports) {
+    for (const RtlPort& port : verilated.top.ports) {
         ports.push_back(fmt::format("{{R\"port({})port\", &top.{}, {}, {}, {}}}", port.name,
                                     port.member, port.width, port.isInput, port.isSigned));
     }
@@ -67,6 +83,18 @@ void compileDesign(const Toolchain& tools, const Verilated& verilated, bool wave
             {"-O3", "-march=native", "-fvisibility-inlines-hidden", "-Wl,-Bsymbolic", "plugin.cxx",
              "-o", library.string()},
             folder);
+}
+
+std::string preprocessUserCode(const Toolchain& tools, const fs::path& file) {
+    // The preprocessor's errors would drown in its output, so they get a pass of their own.
+    runOnUserCode(tools, file, {}, {"-E", "-o", "/dev/null"});
+    return runOnUserCode(tools, file, {}, {"-E", "-P", "-w"});
+}
+
+void compileUserCode(const Toolchain& tools, const fs::path& file, const fs::path& folder,
+                     const fs::path& library) {
+    runOnUserCode(tools, file, {"env", "TMPDIR=" + folder.string()},
+                  {"-shared", "-o", library.string()});
 }
 
 }  // namespace lockstep

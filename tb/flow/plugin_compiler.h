@@ -14,4 +14,9 @@ void compileRuntime(const Toolchain& tools, bool waves, const fs::path& folder,
 void compileDesign(const Toolchain& tools, const Verilated& verilated, bool waves,
                    const fs::path& folder, const fs::path& library);
 
+/// A user's C++ file with all that it includes, or an InputError with the compiler's message.
+std::string preprocessUserCode(const Toolchain& tools, const fs::path& file);
+void compileUserCode(const Toolchain& tools, const fs::path& file, const fs::path& folder,
+                     const fs::path& library);
+
 }  // namespace lockstep

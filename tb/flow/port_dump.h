@@ -4,8 +4,8 @@
 
 namespace lockstep {
 
-/// The top module's ports, all but their widths, from Verilator's --xml-only or --json-only.
-std::vector<RtlPort> portsFromXml(const std::string& dump);
-std::vector<RtlPort> portsFromJson(const std::string& dump);
+/// The top module, all but its ports' widths, from Verilator's --xml-only or --json-only.
+RtlModule moduleFromXml(const std::string& dump);
+RtlModule moduleFromJson(const std::string& dump);
 
 }  // namespace lockstep

@@ -30,8 +30,8 @@ std::string describe(const Params& params) {
 }
 
 Words verilatorArguments(const Recipe& recipe) {
-    Words words = {"--top-module", recipe.rtl.top, "--prefix", "Vdesign", "-DLOCKSTEP", "--assert",
-                   "--no-timing", "--timescale-override", "1ps/1ps",
+    Words words = {"--prefix", "Vdesign", "-DLOCKSTEP", "--assert", "--no-timing",
+                   "--timescale-override", "1ps/1ps",
                    // Random initial state, and random values for an explicit X.
                    "--x-initial", "unique", "--x-assign", "unique",
                    // Warnings do not stop a run, but an elaboration-time $error or $fatal must.
@@ -41,6 +41,8 @@ Words verilatorArguments(const Recipe& recipe) {
     for (const auto& [name, value] : recipe.params) {
         words.push_back(fmt::format("-G{}={}", name, verilogLiteral(value)));
     }
+    if (!recipe.rtl.top.empty()) append(words, {"--top-module", recipe.rtl.top});
+    for (const std::string& dir : recipe.rtl.searchDirs) append(words, {"-y", dir});
     append(words, recipe.rtl.verilatorFlags);
     append(words, recipe.rtl.files);
     return words;

@@ -10,9 +10,10 @@ namespace lockstep {
 /// A block's RTL. Paths are relative to `base`, so that a copy elsewhere shares its builds.
 struct RtlSources {
     fs::path base;
-    std::string top;
+    std::string top;  ///< empty to let Verilator choose
     Words files;
     Words verilatorFlags;
+    Words searchDirs = {};  ///< for includes and for modules
 };
 
 /// All that decides what a plug-in does.
@@ -21,6 +22,7 @@ struct Recipe {
     RtlSources rtl;
     Params params;
     bool waves = false;
+    std::vector<Located> watched = {};  ///< inner signals that the testbench reads
 };
 
 /// "Depth=2 Width=8".

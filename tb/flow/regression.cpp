@@ -38,15 +38,15 @@ Outcome simulateRun(const Run& run, const Build& build, const fs::path& wave,
     if (!build.error.empty()) throw ToolError(build.error);
     PluginDesign design(build.files, run.test->options.initialState, run.seed);
     if (!wave.empty()) design.startWave(wave);
-    return simulate({design, run.block->description, Registry::instance().bench(run.block->model),
-                     *run.test, run.params, run.seed, run.data, !wave.empty(), &progress});
+    return simulate({design, run.block->description, run.block->makeBench, *run.test, run.params,
+                     run.seed, run.data, !wave.empty(), &progress});
 }
 
 void judge(const JobResult& result, Record& record) {
     using End = JobResult::End;
     record.seconds = result.seconds;
     record.peakMegabytes = result.peakMegabytes;
-    if (result.end == End::BadInput) throw InputError(result.text);
+    if (result.end == End::BadInput) result.orThrow();
     if (result.end == End::Returned) {
         record.outcome = decodeOutcome(result.text);
         record.status = record.outcome.failure ? Status::Fail : Status::Pass;
@@ -94,7 +94,7 @@ std::vector<Record> runRegression(const std::vector<Run>& runs, const Regression
     std::map<std::pair<const BlockConfig*, Params>, size_t> recipeIndex;
     for (const Run& run : runs) {
         if (recipeIndex.try_emplace({run.block, run.params}, recipes.size()).second) {
-            recipes.push_back({run.block->name, run.block->rtl, run.params, options.waves});
+            recipes.push_back(run.block->recipe(run.params, options.waves));
         }
     }
     const std::vector<Build> builds = buildAll(recipes, options.jobs);

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "models/formats/yaml.h"
+#include "tb/flow/file_list.h"
 #include "tb/flow/recipe.h"
 
 namespace lockstep {
+
+/// With paths relative to the nearest folder, from `folder` up, that holds them all.
+RtlSources sourcesOf(const FileList& list, const std::string& top, const fs::path& folder);
 
 /// The `rtl` section of a block's YAML file, whose paths are relative to `folder`.
 RtlSources readRtlSources(const Yaml& rtl, const fs::path& folder);

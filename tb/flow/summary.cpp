@@ -13,6 +13,7 @@ namespace lockstep {
 namespace {
 
 constexpr size_t MaxTestsNamed = 6;
+constexpr size_t MaxSizesShown = 4;
 
 using Group = std::vector<const Record*>;
 
@@ -74,7 +75,7 @@ Words designRow(const Group& runs) {
             bins.empty() ? "-" : fmt::format("{}/{}", hit, bins.size())};
 }
 
-/// What passing tests measured, from the first run of each.
+/// What passing tests measured: for each test, a line for each of its first few sizes.
 std::string testsResults(const std::vector<Record>& records) {
     const auto testWithResult = [](const Record& run) {
         const bool has = run.status == Status::Pass && run.outcome.notes.count("result") != 0;
@@ -82,16 +83,49 @@ std::string testsResults(const std::vector<Record>& records) {
     };
     std::string text;
     for (const Group& runs : groupBy(records, testWithResult)) {
-        const Record& run = *runs.front();
-        const std::string params = runs.size() > 1 ? describe(run.chosenParams) : "";
-        text += fmt::format("{}{}{}: {}\n", testWithResult(run), params.empty() ? "" : " with ",
-                            params, run.outcome.notes.at("result"));
+        std::set<Params> shown;
+        for (const Record* run : runs) {
+            if (!shown.insert(run->params).second) continue;
+            const std::string params = describe(run->chosenParams);
+            text +=
+                fmt::format("{}{}{}: {}\n", testWithResult(*run), params.empty() ? "" : " with ",
+                            params, run->outcome.notes.at("result"));
+            // Lockstep's own blocks have many named sizes, and the first is the one of interest.
+            if (shown.size() == MaxSizesShown || params.empty()) break;
+        }
+    }
+    const auto blockWithGaps = [](const Record& run) {
+        return run.outcome.notes.count("unchecked") != 0 ? run.block : "";
+    };
+    for (const Group& runs : groupBy(records, blockWithGaps)) {
+        text += fmt::format("{}: no model checks {}\n", runs.front()->block,
+                            runs.front()->outcome.notes.at("unchecked"));
     }
     return text.empty() ? "" : "\n" + text;
 }
 
+/// The swept values that all these failing runs share, where a run with another value passed.
+std::string onlyWith(const Group& failing, const std::vector<Record>& records) {
+    Params common = failing.front()->params;
+    for (const auto& [name, value] : failing.front()->params) {
+        const auto differs = [&name = name, &value = value](const Record& run) {
+            return run.params.count(name) != 0 && run.params.at(name) != value;
+        };
+        const auto failsOtherwise = [&](const Record* run) { return differs(*run); };
+        const auto passesOtherwise = [&](const Record& run) {
+            return run.status == Status::Pass && run.block == failing.front()->block &&
+                   run.test == failing.front()->test && differs(run);
+        };
+        if (std::any_of(failing.begin(), failing.end(), failsOtherwise) ||
+            std::none_of(records.begin(), records.end(), passesOtherwise)) {
+            common.erase(name);
+        }
+    }
+    return common.empty() ? "" : ", only with " + describe(common);
+}
+
 /// Shows the run that failed soonest, as the quickest to debug.
-std::string explain(const Group& runs) {
+std::string explain(const Group& runs, const std::vector<Record>& records) {
     const Record& first = **std::min_element(runs.begin(), runs.end(), [](auto* one, auto* other) {
         return one->outcome.failure->cycle < other->outcome.failure->cycle;
     });
@@ -103,9 +137,9 @@ std::string explain(const Group& runs) {
         tests.push_back(fmt::format("{} more", distinct.size() - MaxTestsNamed));
     }
     std::string text =
-        fmt::format("\n{} {}, in {} ({})\n  {}\n  repeat: {}\n  folder: {}\n",
+        fmt::format("\n{} {}, in {} ({}){}\n  {}\n  repeat: {}\n  folder: {}\n",
                     first.status == Status::Fail ? "FAIL" : "ERROR", causeOf(first),
-                    counted(runs.size(), "run"), joined(tests, ", "),
+                    counted(runs.size(), "run"), joined(tests, ", "), onlyWith(runs, records),
                     describe(*first.outcome.failure), first.command, displayPath(first.dir));
     if (!first.wave.empty()) text += fmt::format("  wave:   {}\n", displayPath(first.wave));
     return text;
@@ -125,7 +159,7 @@ std::string summarise(const std::vector<Record>& records) {
     for (const Group& runs : groupBy(records, designOf)) rows.push_back(designRow(runs));
     std::string text = formatTable(rows, "llrrrr");
     text += testsResults(records);
-    for (const Group& runs : groupBy(records, causeOf)) text += explain(runs);
+    for (const Group& runs : groupBy(records, causeOf)) text += explain(runs, records);
 
     if (!records.back().wave.empty()) {
         const fs::path& wave = records.back().wave;

@@ -13,6 +13,7 @@ namespace {
 
 /// The first Verilator with --json-only. Later ones dropped --xml-only.
 constexpr int FirstWithJson = 5026;
+constexpr const char* WatchFile = "lockstep_watched.vlt";
 constexpr size_t MaxMessageBytes = 6000;
 
 bool startsWith(const std::string& text, std::string_view prefix) {
@@ -30,12 +31,29 @@ Words elaborationErrors(const std::string& output) {
     return errors;
 }
 
+/// Verilator says which parameter it lacks, but not which it has.
+void refuseUnknownParam(const Toolchain& tools, const Recipe& recipe, const fs::path& folder) {
+    Words known;
+    for (const auto& param : verilate(tools, {recipe.block, recipe.rtl, {}}, folder).top.params) {
+        known.push_back(param.first);
+    }
+    for (const auto& param : recipe.params) {
+        if (std::find(known.begin(), known.end(), param.first) != known.end()) continue;
+        throw InputError(recipe.rtl.top + ": " + unknownName("parameter", param.first, known));
+    }
+}
+
 std::string runVerilator(const Toolchain& tools, const Recipe& recipe, const fs::path& folder,
                          const Words& mode) {
     Words command = {tools.verilator, "--Mdir", folder.string()};
     append(command, mode);
     append(command, verilatorArguments(recipe));
-    const CommandResult result = runCommand(command, recipe.rtl.base);
+    CommandResult result = runCommand(command, recipe.rtl.base);
+    // Older Verilators take `<=` to an array in a loop, as in a memory's reset, only if unrolled.
+    if (result.output.find("%Error-BLKLOOPINIT") != std::string::npos) {
+        append(command, {"--unroll-count", "16384", "--unroll-stmts", "1000000"});
+        result = runCommand(command, recipe.rtl.base);
+    }
     if (result.status == 0) return result.output;
 
     const std::string subject =
@@ -49,6 +67,10 @@ std::string runVerilator(const Toolchain& tools, const Recipe& recipe, const fs:
     const bool verilatorBroke = firstError == std::string::npos || result.status >= 128 ||
                                 startsWith(message, "%Error: Internal Error") ||
                                 startsWith(message, "%Error: Verilator ");
+    if (!recipe.params.empty() &&
+        message.find("Parameters from the command line were not found") != std::string::npos) {
+        refuseUnknownParam(tools, recipe, folder);
+    }
     const std::string text = fmt::format("Verilator cannot build {}, in {}:\n{}", subject,
                                          recipe.rtl.base.string(), trimmed(message));
     if (verilatorBroke) throw ToolError(text);
@@ -82,11 +104,26 @@ Words readFileList(const Toolchain& tools, const fs::path& folder) {
         const size_t close = line.rfind('"');
         const size_t open = line.rfind('"', close - 1);
         const fs::path file = line.substr(open + 1, close - open - 1);
-        const bool verilatorsOwn =
-            file.filename() == "verilator_bin" || file.parent_path() == tools.verilatorIncludes;
+        const bool verilatorsOwn = file.filename() == "verilator_bin" ||
+                                   file.filename() == WatchFile ||
+                                   file.parent_path() == tools.verilatorIncludes;
         if (!verilatorsOwn) files.push_back(file.string());
     }
     return files;
+}
+
+/// Keeps the watched signals from being optimised away. Verilator ignores a name that is misspelt.
+std::string watchFileText(const Recipe& recipe, const RtlModule& top) {
+    std::string text = "`verilator_config\n";
+    for (const Located& signal : recipe.watched) {
+        const std::string name = split(signal.name, '.').back();
+        if (top.variableNames.count(name) == 0) {
+            signal.refuse(
+                unknownName("signal", name, {top.variableNames.begin(), top.variableNames.end()}));
+        }
+        text += fmt::format("public_flat_rd -module \"*\" -var \"{}\"\n", name);
+    }
+    return text;
 }
 
 /// Without the banner and the statistics that newer Verilators print.
@@ -107,13 +144,18 @@ Verilated verilate(const Toolchain& tools, const Recipe& recipe, const fs::path&
     const fs::path dump = folder / "ports.dump";
     if (tools.verilatorVersion >= FirstWithJson) {
         runVerilator(tools, recipe, folder, {"--json-only", "--json-only-output", dump.string()});
-        result.ports = portsFromJson(readFile(dump));
+        result.top = moduleFromJson(readFile(dump));
     } else {
         runVerilator(tools, recipe, folder, {"--xml-only", "--xml-output", dump.string()});
-        result.ports = portsFromXml(readFile(dump));
+        result.top = moduleFromXml(readFile(dump));
     }
-    result.warnings = warningsIn(runVerilator(tools, recipe, folder, {"--cc", "-O3"}));
-    readWidths(readFile(folder / "Vdesign.h"), recipe, result.ports);
+    Words mode = {"--cc", "-O3"};
+    if (!recipe.watched.empty()) {
+        writeFileAtomically(folder / WatchFile, watchFileText(recipe, result.top));
+        mode.push_back((folder / WatchFile).string());
+    }
+    result.warnings = warningsIn(runVerilator(tools, recipe, folder, mode));
+    readWidths(readFile(folder / "Vdesign.h"), recipe, result.top.ports);
     result.filesRead = readFileList(tools, folder);
     return result;
 }

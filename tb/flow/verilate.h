@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,19 @@ struct RtlPort {
     bool isSigned = false;
 };
 
+/// The top module of a design.
+struct RtlModule {
+    std::string name;
+    std::vector<RtlPort> ports;  ///< in the order of the source
+    std::vector<std::pair<std::string, std::string>> params;
+    Words moduleNames;                    ///< of the whole design
+    std::set<std::string> variableNames;  ///< of the whole design, without their scopes
+};
+
 /// What Verilator made of a recipe.
 struct Verilated {
-    std::vector<RtlPort> ports;  ///< in the order of the source
-    Words filesRead;             ///< with those that were included, and without Verilator's own
+    RtlModule top;
+    Words filesRead;  ///< with those that were included, and without Verilator's own
     std::string warnings;
 };
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "models/common/expression.h"
 #include "models/common/text.h"
 
 namespace lockstep {
@@ -26,6 +27,13 @@ unsigned BenchSetup::param(const std::string& name) const {
     return static_cast<unsigned>(*value);
 }
 
+std::optional<double> BenchSetup::bound(const std::optional<Located>& expression) const {
+    if (!expression) return std::nullopt;
+    const double value = expression->orRefuse([&] { return evaluate(expression->name, params); });
+    if (value < 0 || value > 1e9) expression->refuse(fmt::format("{} is outside 0 to 1e9", value));
+    return value;
+}
+
 std::string Bench::describeClocks() const {
     std::vector<std::string> frequencies;
     for (const ClockSpec& clock : rig().description().clocks) {
@@ -45,7 +53,7 @@ void Bench::stallOutputs(const Stall& pattern) {
 void Bench::reset(const std::vector<std::string>& names, uint64_t edges) {
     std::vector<Reset*> resets = names.empty() ? rig().resets() : std::vector<Reset*>();
     for (const std::string& name : names) resets.push_back(&rig().reset(name));
-    setup_.harness.assertResets(resets, std::max<uint64_t>(edges, 1));
+    setup_.harness.assertResets(resets, edges != 0 ? edges : rig().description().resetCycles);
 }
 
 void Bench::setClock(const std::string& name, const ClockTiming& timing) {
@@ -59,9 +67,7 @@ void Bench::stopClock(const std::string& name) {
 }
 
 void Bench::waitForRelease() {
-    const uint64_t deadline = setup_.harness.ticks() + rig().description().patience;
-    setup_.runUntil([&] { return !inReset() || setup_.harness.ticks() > deadline; });
-    if (inReset()) throw ToolError("the test waits for a reset whose clock it has stopped");
+    waitWatched("for the end of a reset", [&] { return !inReset(); });
 }
 
 void Bench::wait(uint64_t cycles) {
@@ -76,7 +82,8 @@ bool Bench::allSent() const {
 
 void Bench::waitWatched(const char* what, const std::function<bool()>& condition) {
     const Harness& harness = setup_.harness;
-    const uint64_t limit = WatchdogPatiences * rig().description().patience;
+    const uint64_t limit =
+        WatchdogPatiences * rig().description().patience + rig().description().resetCycles;
     uint64_t lastMove = harness.ticks();
     setup_.runUntil([&] {
         if (harness.quietTicks() == 0 && !inReset()) lastMove = harness.ticks();

@@ -25,6 +25,9 @@ struct BenchSetup {
 
     /// A parameter that is a whole number.
     unsigned param(const std::string& name) const;
+
+    /// The value of one of the description's expressions, if it is given.
+    std::optional<double> bound(const std::optional<Located>& expression) const;
 };
 
 /// The base of every testbench. A block's bench adds its golden model and its traffic; tests call
@@ -36,6 +39,10 @@ public:
     /// Queues about `count` legal random transactions, which need no further input to finish.
     virtual void sendRandom(uint64_t count) = 0;
 
+    /// Whether the block must handle this transaction.
+    virtual bool isLegal(const Source& /*source*/, const Payload& /*payload*/) { return true; }
+
+    const BenchSetup& setup() const { return setup_; }
     unsigned param(const std::string& name) const { return setup_.param(name); }
 
     /// The folder or file given with --data.
@@ -47,7 +54,7 @@ public:
     Rig& rig() const { return setup_.rig; }
     Bin bin(const std::string& name) const { return rig().coverage().bin(name); }
 
-    /// Puts a fact into the run's record. The summary shows "design" and "result".
+    /// Puts a fact into the run's record. The summary shows "design", "result" and "unchecked".
     void note(const std::string& key, const std::string& value) { notes_[key] = value; }
     const std::map<std::string, std::string>& notes() const { return notes_; }
 
@@ -55,8 +62,9 @@ public:
     void stallOutputs(const Stall& pattern);
 
     /// Asserts the named resets, or all of them, drops all queued traffic and returns at once. What
-    /// is sent next is offered in the first cycle after its own side's reset.
-    void reset(const std::vector<std::string>& names = {}, uint64_t edges = Harness::ResetEdges);
+    /// is sent next is offered in the first cycle after its own side's reset. They last `edges`
+    /// edges of every clock, or else the block's `reset_cycles`.
+    void reset(const std::vector<std::string>& names = {}, uint64_t edges = 0);
 
     /// Restarts a clock, a stopped one too. Clocks set at one time keep the phases given.
     void setClock(const std::string& name, const ClockTiming& timing);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 namespace lockstep {
 
 struct Domain;
@@ -21,6 +23,12 @@ public:
 
     /// Whether more output must come with no further input.
     virtual bool owesOutput() const = 0;
+
+    /// False for a model that leaves the timing to the design, and checks only the streams' data.
+    virtual bool isCycleExact() const { return true; }
+
+    /// Names the output that is owed, if the model knows more than its number.
+    virtual std::string describeDue() const { return ""; }
 };
 
 }  // namespace lockstep

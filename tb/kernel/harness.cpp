@@ -7,19 +7,21 @@
 namespace lockstep {
 
 Harness::Harness(Design& design, Rig& rig, bool writesWave)
-    : design_(design),
-      rig_(rig),
-      writesWave_(writesWave),
-      resetHeldUntil_(rig.domains().size()),
-      resetInTraffic_(rig.coverage().bin("reset.in_traffic")) {
+    : design_(design), rig_(rig), writesWave_(writesWave), resetHeldUntil_(rig.domains().size()) {
+    if (!rig.resets().empty()) resetInTraffic_ = rig.coverage().bin("reset.in_traffic");
+    for (const StreamSpec& stream : rig.description().streams) hasGuards_ |= stream.guarded;
     clocksChanged();
     blamed_ = slowest_;
 }
 
 void Harness::powerOn(CycleModel& model) {
     model_ = &model;
-    settle(0);  // with the resets released, so that an asynchronous one sees a real edge
-    assertResets(rig_.resets(), ResetEdges);
+    // With the resets released, so that an asynchronous one sees a real edge. An `initial` block
+    // that stops here is how plain Verilog refuses a parameter.
+    if (const auto stop = design_.eval(0)) {
+        throw InputError(fmt::format("{}: at time 0 {}", rig_.description().place, stop->message));
+    }
+    assertResets(rig_.resets(), rig_.description().resetCycles);
 }
 
 void Harness::assertResets(const std::vector<Reset*>& resets, uint64_t edges) {
@@ -30,11 +32,27 @@ void Harness::assertResets(const std::vector<Reset*>& resets, uint64_t edges) {
     for (size_t i = 0; i < resetHeldUntil_.size(); ++i) {
         resetHeldUntil_[i] = std::max(resetHeldUntil_[i], rig_.domains()[i]->clock.cycle() + edges);
     }
-    resetInTraffic_.hitIf(armed_ && model_->owesOutput());
+    oneSided_ = resetsActive_ < rig_.resets().size();
+    moved_ = movedSinceReset_ = false;
+    markDomainsInReset();
+    if (resetInTraffic_) resetInTraffic_->hitIf(armed_ && model_->owesOutput());
     for (Source* source : rig_.sources()) source->flush();
     for (Sink* sink : rig_.sinks()) sink->flush();
     model_->clear();
     settle(now_);
+}
+
+void Harness::markDomainsInReset() {
+    for (Domain* domain : rig_.domains()) {
+        const auto& own = domain->resets;
+        const bool held = !armed_ || (own.empty() ? inReset()
+                                                  : std::any_of(own.begin(), own.end(),
+                                                                std::mem_fn(&Reset::active)));
+        // A domain that follows another's reset leaves it at an edge of its own.
+        if (!held && !domain->rising) continue;
+        if (!held && domain->inReset) domain->releasedAt = domain->clock.cycle();
+        domain->inReset = held;
+    }
 }
 
 bool Harness::resetHeldLongEnough() const {
@@ -86,32 +104,66 @@ void Harness::takeEdge() {
     const Picoseconds time = nextEdge();
     lowerClocksUntil(time);
     if (unsettled_) settle(time);
+    if (hasGuards_) applyGuards(time);
+    // Such a signal changed at the edge before, which is the one to blame.
+    for (GrayMonitor& monitor : rig_.grayMonitors()) monitor.sample(inReset() || !movedSinceReset_);
     now_ = time;
 
     for (Domain* domain : rig_.domains()) domain->rising = domain->clock.nextRise() == time;
     for (Domain* domain : rig_.domains()) {
         if (!domain->rising) continue;
-        blamed_ = domain;
-        blamedCycle_ = domain->clock.cycle();
+        blame(*domain);
         if (armed_) compare(*domain);
     }
     model_->advance();
+    const Domain* active = nullptr;
     for (Domain* domain : rig_.domains()) {
         if (!domain->rising || !armed_) continue;
-        for (Source& source : domain->sources) {
-            source.sample();
-            moved_ |= source.fired();
-        }
-        for (Sink& sink : domain->sinks) {
-            sink.sample();
-            moved_ |= sink.fired();
-        }
+        blame(*domain);
+        if (sample(*domain)) active = domain;
     }
+    // What goes wrong inside the design at an instant of several edges is put down to a transfer.
+    if (active != nullptr) blame(*active);
+    moved_ |= active != nullptr;
+    movedSinceReset_ |= moved_;
     if (slowest_->rising) tick();
     for (Domain* domain : rig_.domains()) {
         if (domain->rising) domain->clock.rise();
     }
     settle(time);
+}
+
+// A flag may depend on the other side's push or pop within the cycle, so this repeats.
+void Harness::applyGuards(Picoseconds time) {
+    constexpr int MaxRounds = 8;
+    for (int round = 0; round < MaxRounds; ++round) {
+        bool changed = false;
+        for (Sink* sink : rig_.sinks()) changed |= sink->guard();
+        for (Source* source : rig_.sources()) changed |= source->guard();
+        if (!changed) return;
+        settle(time);
+    }
+    throw InputError(
+        rig_.description().place +
+        ": a guarded stream's flag depends on its own push or pop, so they never settle");
+}
+
+void Harness::blame(const Domain& domain) {
+    blamed_ = &domain;
+    blamedCycle_ = domain.clock.cycle();
+}
+
+bool Harness::sample(Domain& domain) const {
+    bool moved = false;
+    for (Source& source : domain.sources) {
+        source.sample();
+        moved |= source.fired();
+    }
+    for (Sink& sink : domain.sinks) {
+        sink.sample(domain.inReset, inReset());
+        moved |= sink.fired();
+    }
+    return moved;
 }
 
 void Harness::compare(Domain& domain) {
@@ -121,38 +173,46 @@ void Harness::compare(Domain& domain) {
     for (const Prediction& output : domain.statusOutputs) output.check();
 }
 
-void Harness::drive() {
-    const bool mayRelease = (inReset() || !armed_) && resetHeldLongEnough();
-    if (mayRelease && !armed_) {
+void Harness::releaseResets() {
+    if (resetHeldLongEnough()) {
+        if (!armed_) design_.enableAssertions();
         armed_ = true;
-        design_.enableAssertions();
-    }
-    for (Domain* domain : rig_.domains()) {
-        if (!domain->rising) continue;
-        bool held = !armed_;
-        for (Reset& reset : domain->resets) {
-            if (reset.active() && mayRelease) {
+        for (Domain* domain : rig_.domains()) {
+            for (Reset& reset : domain->resets) {
+                if (!domain->rising || !reset.active()) continue;
                 reset.setActive(false);
                 --resetsActive_;
             }
-            held |= reset.active();
         }
-        // A domain without a reset of its own follows all the others.
-        if (domain->resets.empty()) held |= inReset();
-        for (Source& source : domain->sources) source.drive(held);
-        for (Sink& sink : domain->sinks) sink.drive();
+    }
+    recoveredAt_ = ticks_ + rig_.description().resetRecovery;
+}
+
+void Harness::drive() {
+    if (inReset() || !armed_) releaseResets();
+    const bool recovering = ticks_ < recoveredAt_;
+    // What the other side takes in a one-sided reset may be kept or lost, unless a model says
+    // which.
+    const bool undefined = inReset() && oneSided_ && !model_->isCycleExact();
+    for (Domain* domain : rig_.domains()) {
+        if (!domain->rising) continue;
+        if (domain->inReset) markDomainsInReset();
+        for (Source& source : domain->sources)
+            source.drive(domain->inReset || recovering || undefined);
+        for (Sink& sink : domain->sinks) sink.drive(recovering && !inReset());
     }
     // The next falling edge settles the inputs for free, but a wave should show them now.
     unsettled_ = true;
     if (writesWave_) {
         settle(now_);
+        if (hasGuards_) applyGuards(now_);
         design_.dump(now_);
     }
 }
 
 void Harness::tick() {
     ++ticks_;
-    quietTicks_ = moved_ || inReset() ? 0 : quietTicks_ + 1;
+    quietTicks_ = moved_ || inReset() || ticks_ <= recoveredAt_ ? 0 : quietTicks_ + 1;
     moved_ = false;
     if (quietTicks_ == 0) {
         stuckTicks_ = 0;
@@ -179,14 +239,15 @@ void Harness::checkLiveness() {
     const Stream& stream = owes ? static_cast<Stream&>(*rig_.sinks().front()) : **refused;
     const Flag& flag = owes ? stream.validFlag() : stream.readyFlag();
     const int active = flag.inverted() ? 0 : 1;
-    blamed_ = slowest_;
-    blamedCycle_ = slowest_->clock.cycle();
-    throw Failure{
-        "liveness", flag.signal().name(),
-        fmt::format("{} has stayed {} for {} cycles, while transaction {} of '{}' {}",
-                    flag.signal().name(), 1 - active, rig_.description().patience,
-                    stream.transfers(), stream.name(), owes ? "is due" : "waits to be taken"),
-        active, 1 - active};
+    std::string subject = owes ? model_->describeDue() : "";
+    if (subject.empty())
+        subject = fmt::format("transaction {} of '{}'", stream.transfers(), stream.name());
+    blame(*slowest_);
+    throw Failure{"liveness", flag.signal().name(),
+                  fmt::format("{} has stayed {} for {} cycles, while {} {}", flag.signal().name(),
+                              1 - active, rig_.description().patience, subject,
+                              owes ? "is due to come out" : "waits to be taken"),
+                  active, 1 - active};
 }
 
 void Harness::locate(Failure& failure) const {

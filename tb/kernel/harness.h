@@ -11,9 +11,6 @@ namespace lockstep {
 /// edge, drive just after it. A check that does not hold throws a Failure.
 class Harness {
 public:
-    /// Edges of every clock that a reset lasts at least.
-    static constexpr uint64_t ResetEdges = 3;
-
     Harness(Design& design, Rig& rig, bool writesWave);
 
     /// Starts the power-on reset.
@@ -52,7 +49,12 @@ public:
 private:
     void lowerClocksUntil(Picoseconds time);
     void settle(Picoseconds time);
+    void applyGuards(Picoseconds time);
     void compare(Domain& domain);
+    bool sample(Domain& domain) const;
+    void blame(const Domain& domain);
+    void markDomainsInReset();
+    void releaseResets();
     void tick();
     void checkLiveness();
     bool resetHeldLongEnough() const;
@@ -64,6 +66,10 @@ private:
     Picoseconds now_ = 0;
     bool unsettled_ = true;
     bool armed_ = false;  // the power-on reset has applied
+    bool hasGuards_ = false;
+    bool oneSided_ = false;  // the last reset left some of the resets alone
+    bool movedSinceReset_ = false;
+    uint64_t recoveredAt_ = 0;  // a tick
     size_t resetsActive_ = 0;
     std::vector<uint64_t> resetHeldUntil_;  // a cycle for each domain
     const Domain* slowest_ = nullptr;
@@ -73,7 +79,7 @@ private:
     uint64_t quietTicks_ = 0;
     uint64_t stuckTicks_ = 0;
     bool moved_ = false;
-    Bin resetInTraffic_;
+    std::optional<Bin> resetInTraffic_;
 };
 
 }  // namespace lockstep

@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-/// A name from a block's description, with the "file:line:column" where it stands.
+/// A word from a block's description, with the "file:line:column" where it stands.
 struct Located {
     std::string name;
     std::string place = {};
@@ -17,11 +17,22 @@ struct Located {
     [[noreturn]] void refuse(const std::string& cause) const {
         throw InputError(place + ": " + cause);
     }
+
+    /// Runs `body`, and puts this place in front of its InputError.
+    template <class Body>
+    auto orRefuse(Body body) const {
+        try {
+            return body();
+        } catch (const InputError& error) {
+            refuse(error.what());
+        }
+    }
 };
 
 struct ClockSpec {
     Located port;
     Picoseconds period;
+    bool isPort = true;  ///< false for the clock that paces a combinational block
 };
 
 struct ResetSpec {
@@ -35,24 +46,43 @@ struct FlagSpec {
     bool inverted = false;
 };
 
-/// Its direction is that of its valid port. A valid port of N bits makes N channels, which share
-/// the other ports in equal parts.
+/// Its direction is that of its valid port, or else of its data. A valid port of N bits makes N
+/// channels, which share the other ports in equal parts.
 struct StreamSpec {
     Located id;
     std::string clock;
-    FlagSpec valid;
-    FlagSpec ready;
+    std::optional<FlagSpec> valid;
+    std::optional<FlagSpec> ready;
     std::vector<Located> data;
+    bool guarded = false;      ///< never push while full, nor pop while empty
+    unsigned readLatency = 0;  ///< cycles from a pop to its data
 };
 
-/// What the ports of a block mean.
+struct TieSpec {
+    Located port;
+    Located value;
+};
+
+/// What the ports of a block mean, and what it promises.
 struct Interface {
     std::string place;
     std::vector<ClockSpec> clocks;
     std::vector<ResetSpec> resets;
     std::vector<StreamSpec> streams;
+    std::vector<TieSpec> ties = {};
+    std::vector<Located> gray = {};
     bool oneSidedResets = false;  ///< any one reset alone flushes the whole block
+    bool fixedClocks = false;     ///< the clocks are related, so no test changes them
+    uint64_t resetCycles = 3;     ///< edges of every clock that a reset lasts at least
+    uint64_t resetRecovery = 0;   ///< slowest-clock cycles after reset without traffic
     uint64_t patience = 1000;     ///< slowest-clock cycles that a willing block may stay silent
+    bool oneForOne = false;       ///< each input transaction gives one output transaction
+
+    // Expressions of the parameters
+    std::optional<Located> latency = {};
+    std::optional<Located> maxLatency = {};
+    std::optional<Located> minThroughput = {};
+    std::optional<Located> capacity = {};
 };
 
 }  // namespace lockstep

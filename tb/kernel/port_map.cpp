@@ -41,6 +41,14 @@ Signal PortMap::claimBit(const Located& name, Direction direction) {
     return signal;
 }
 
+std::vector<Signal> PortMap::all(Direction direction) const {
+    std::vector<Signal> signals;
+    for (const Port& port : ports_) {
+        if (port.isInput == (direction == Direction::Input)) signals.push_back(port.signal);
+    }
+    return signals;
+}
+
 std::vector<std::string> PortMap::unclaimed(Direction direction) const {
     std::vector<std::string> names;
     for (size_t i = 0; i < ports_.size(); ++i) {

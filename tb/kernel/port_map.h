@@ -21,6 +21,7 @@ public:
     /// As claim(), for a port that must be one bit wide.
     Signal claimBit(const Located& name, Direction direction);
 
+    std::vector<Signal> all(Direction direction) const;
     std::vector<std::string> unclaimed(Direction direction) const;
 
 private:

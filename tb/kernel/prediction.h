@@ -19,9 +19,13 @@ public:
     /// For an output of at most 64 bits. A value that does not fit is a ToolError.
     void set(uint64_t value);
 
-    /// Throws a mismatch if the design differs.
+    /// While it does not apply, any value will do.
+    bool applies() const { return applies_; }
+    void setApplies(bool applies) { applies_ = applies; }
+
+    bool differs() const { return applies_ && !signal_.equals(value_); }
     void check() const {
-        if (!signal_.equals(value_)) fail("mismatch", "");
+        if (differs()) fail("mismatch", "");
     }
 
     /// `context` ends the message.
@@ -30,6 +34,7 @@ public:
 private:
     Signal signal_;
     Bits value_;
+    bool applies_ = true;
 };
 
 }  // namespace lockstep

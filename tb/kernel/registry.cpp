@@ -25,10 +25,19 @@ std::vector<std::string> Registry::benchNames() const {
     return names;
 }
 
-std::vector<TestCase> Registry::testsFor(const std::string& bench,
+std::vector<std::string> Registry::testOwners() const {
+    std::vector<std::string> owners;
+    owners.reserve(tests_.size());
+    for (const auto& entry : tests_) owners.push_back(entry.first);
+    return owners;
+}
+
+std::vector<TestCase> Registry::testsFor(const std::vector<std::string>& owners,
                                          const Interface& description) const {
     std::vector<TestCase> found;
-    for (const std::string& owner : {bench, std::string()}) {
+    std::vector<std::string> all = owners;
+    all.emplace_back();
+    for (const std::string& owner : all) {
         const auto [first, last] = tests_.equal_range(owner);
         for (auto entry = first; entry != last; ++entry) {
             const TestCase& test = entry->second;

@@ -47,8 +47,13 @@ public:
     std::vector<std::string> benchNames() const;
     const BenchFactory& bench(const std::string& name) const { return benches_.at(name); }
 
-    /// The bench's own tests, then the standard ones that suit the block and that none replaces.
-    std::vector<TestCase> testsFor(const std::string& bench, const Interface& description) const;
+    /// The tests of these benches or blocks, then the standard ones that suit the block and that
+    /// none replaces.
+    std::vector<TestCase> testsFor(const std::vector<std::string>& owners,
+                                   const Interface& description) const;
+
+    /// For each test, the bench or block that it was added to.
+    std::vector<std::string> testOwners() const;
 
 private:
     std::map<std::string, BenchFactory> benches_;

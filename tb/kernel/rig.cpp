@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/common/literal.h"
 #include "models/common/text.h"
 
 namespace lockstep {
@@ -25,7 +26,8 @@ Rig::Rig(Design& design, const Interface& description, const Rng& rng)
       ports_(design.ports()),
       innerSignals_(design.innerSignals()) {
     for (const ClockSpec& spec : description.clocks) {
-        const Signal port = ports_.claimBit(spec.port, Direction::Input);
+        const Signal port =
+            spec.isPort ? ports_.claimBit(spec.port, Direction::Input) : spareBit(spec.port.name);
         domains_.push_back(
             &domainStore_.emplace_back(Clock(port, spec.period, rng.child(spec.port.name))));
     }
@@ -35,23 +37,57 @@ Rig::Rig(Design& design, const Interface& description, const Rng& rng)
         resets_.push_back(&domain(spec.clock).resets.emplace_back(port));
     }
     for (const StreamSpec& spec : description.streams) addStream(spec);
+    for (const TieSpec& tie : description.ties) {
+        Signal port = ports_.claim(tie.port, Direction::Input);
+        port.write(tie.value.orRefuse([&] { return parseBits(tie.value.name, port.width()); }));
+    }
+    for (const Located& name : description.gray) addGrayMonitors(name);
+    if (const auto inputs = ports_.unclaimed(Direction::Input); !inputs.empty()) {
+        throw InputError(fmt::format(
+            "{}: nothing drives {}. Add each to a stream, or give it a value under `tie`",
+            description.place, joined(inputs, ", ")));
+    }
     if (sinks_.empty()) {
         throw InputError(description.place +
                          ": no stream leaves the design, so nothing is checked");
     }
 }
 
-void Rig::addStream(const StreamSpec& spec) {
-    const bool inward = ports_.find(spec.valid.port).isInput;
-    const Direction forward = inward ? Direction::Input : Direction::Output;
-    const Signal valid = ports_.claim(spec.valid.port, forward);
-    const Signal ready =
-        ports_.claim(spec.ready.port, inward ? Direction::Output : Direction::Input);
-    const size_t channels = valid.width();
-    if (ready.width() != channels) {
-        spec.ready.port.refuse(fmt::format("'{}' has {}, and '{}' has {}", ready.name(),
-                                           counted(ready.width(), "bit"), valid.name(), channels));
+Signal Rig::spareBit(const std::string& name) {
+    return {name, &spareBits_.emplace_back(1), 1};
+}
+
+void Rig::addGrayMonitors(const Located& name) {
+    // A name stands for that signal in every instance below the scope that it gives.
+    const std::string suffix = "." + name.name;
+    std::vector<std::string> paths;
+    const size_t before = grayMonitors_.size();
+    for (const auto& [path, signal] : innerSignals_) {
+        paths.push_back(path);
+        const std::string dotted = "." + path;
+        if (dotted.size() >= suffix.size() &&
+            dotted.substr(dotted.size() - suffix.size()) == suffix) {
+            grayMonitors_.emplace_back(signal);
+        }
     }
+    if (grayMonitors_.size() == before) name.refuse(unknownName("signal", name.name, paths));
+}
+
+void Rig::addStream(const StreamSpec& spec) {
+    const bool inward = ports_.find(spec.valid ? spec.valid->port : spec.data.at(0)).isInput;
+    const Direction forward = inward ? Direction::Input : Direction::Output;
+    const Signal valid = spec.valid ? ports_.claim(spec.valid->port, forward) : spareBit("valid");
+    const size_t channels = valid.width();
+    std::optional<Signal> ready;
+    if (spec.ready) {
+        ready = ports_.claim(spec.ready->port, inward ? Direction::Output : Direction::Input);
+        if (ready->width() != channels) {
+            spec.ready->port.refuse(fmt::format("'{}' has {}, and the stream's valid has {}",
+                                                ready->name(), counted(ready->width(), "bit"),
+                                                channels));
+        }
+    }
+    if (inward && spec.readLatency != 0) spec.id.refuse("read_latency is for an output stream");
     std::vector<Signal> data;
     for (const Located& name : spec.data) {
         data.push_back(ports_.claim(name, forward));
@@ -64,10 +100,12 @@ void Rig::addStream(const StreamSpec& spec) {
     for (size_t channel = 0; channel < channels; ++channel) {
         StreamPorts ports{
             channels == 1 ? spec.id.name : fmt::format("{}[{}]", spec.id.name, channel),
-            spec.id.name,
+            spec,
+            channel,
             home.clock,
-            Flag(valid.part(channel, channels), spec.valid.inverted),
-            Flag(ready.part(channel, channels), spec.ready.inverted),
+            Flag(valid.part(channel, channels), spec.valid && spec.valid->inverted),
+            ready ? Flag(ready->part(channel, channels), spec.ready->inverted)
+                  : Flag(spareBit("ready"), false),
             {}};
         for (const Signal& port : data) ports.data.push_back(port.part(channel, channels));
         const Rng own = rng_.child("streams").child(ports.name);
@@ -113,11 +151,7 @@ Staller& Rig::chooser(const std::string& name, const Clock& clock) {
     return choosers_.emplace_back(name, clock, rng_.child("choosers").child(name));
 }
 
-void Rig::requireComplete() const {
-    if (const auto inputs = ports_.unclaimed(Direction::Input); !inputs.empty()) {
-        throw InputError(
-            fmt::format("{}: nothing drives {}", description_.place, joined(inputs, ", ")));
-    }
+void Rig::requireOutputsPredicted() const {
     if (const auto outputs = ports_.unclaimed(Direction::Output); !outputs.empty()) {
         throw InputError(fmt::format("{}: the golden model does not predict {}", description_.place,
                                      joined(outputs, ", ")));

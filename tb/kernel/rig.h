@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tb/kernel/gray_monitor.h"
 #include "tb/kernel/port_map.h"
 #include "tb/kernel/stream.h"
 
@@ -20,7 +21,9 @@ struct Domain {
     std::deque<Source> sources;
     std::deque<Sink> sinks;
     std::deque<Prediction> statusOutputs;
-    bool rising = false;  ///< at the present edge
+    bool rising = false;      ///< at the present edge
+    bool inReset = true;      ///< by a reset of its own or, if it has none, by any
+    uint64_t releasedAt = 0;  ///< its first cycle after the last reset
 };
 
 /// The ports of a design, wired to clocks, resets and streams as its description says.
@@ -32,6 +35,8 @@ public:
     Rig& operator=(const Rig&) = delete;
 
     const Interface& description() const { return description_; }
+    const PortMap& ports() const { return ports_; }
+    std::vector<GrayMonitor>& grayMonitors() { return grayMonitors_; }
     Coverage& coverage() { return coverage_; }
     const std::vector<Domain*>& domains() const { return domains_; }
     const std::vector<Reset*>& resets() const { return resets_; }
@@ -52,16 +57,20 @@ public:
     /// Seeded choices of a bench's own, such as when a synchroniser is late.
     Staller& chooser(const std::string& name, const Clock& clock);
 
-    /// Refuses an input that nothing drives and an output that nothing compares.
-    void requireComplete() const;
+    /// Refuses an output that nothing compares.
+    void requireOutputsPredicted() const;
 
 private:
     void addStream(const StreamSpec& spec);
+    void addGrayMonitors(const Located& name);
+    Signal spareBit(const std::string& name);
 
     const Interface& description_;
     Rng rng_;
     PortMap ports_;
     std::map<std::string, Signal> innerSignals_;
+    std::deque<uint8_t> spareBits_;
+    std::vector<GrayMonitor> grayMonitors_;
     Coverage coverage_;
     std::deque<Domain> domainStore_;
     std::deque<Staller> choosers_;

@@ -27,7 +27,7 @@ public:
           bench_(simulation.makeBench({rig_, harness_, simulation.params, simulation.data,
                                        Rng(simulation.seed).child("bench"),
                                        [this](const auto& condition) { runUntil(condition); }})) {
-        rig_.requireComplete();
+        if (bench_->isCycleExact()) rig_.requireOutputsPredicted();
         SC_METHOD(takeEdges);
         sensitive << testWaits_;
         dont_initialize();

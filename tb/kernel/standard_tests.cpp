@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tb/kernel/performance_test.h"
 #include "tb/kernel/registry.h"
 
 namespace lockstep {
@@ -44,8 +45,13 @@ void mixedTraffic(Bench& bench, unsigned rounds, uint64_t count) {
     }
 }
 
-/// Stalls the outputs and sends until the block pushes back. Gives the count that was sent.
-uint64_t fill(Bench& bench) {
+/// Stalls the outputs and sends until the block pushes back.
+void fill(Bench& bench) {
+    const auto& sinks = bench.rig().sinks();
+    if (std::none_of(sinks.begin(), sinks.end(),
+                     [](const Sink* sink) { return sink->spec().ready; })) {
+        return bench.sendRandom(Burst);
+    }
     bench.stallOutputs(Stall::always());
     uint64_t sent = 0;
     do {
@@ -53,7 +59,27 @@ uint64_t fill(Bench& bench) {
         bench.sendRandom(count);
         sent += count;
     } while (!bench.waitUntilBlocked() && sent < MaxFill);
-    return sent;
+}
+
+/// Gives one clock `fast` cycles for every `slow` of the others.
+void setRatio(Bench& bench, size_t chosen, Picoseconds fast, Picoseconds slow, bool aligned) {
+    const std::vector<ClockSpec>& clocks = bench.rig().description().clocks;
+    const Picoseconds unit = std::max<Picoseconds>(clocks.front().period / slow, 16);
+    for (size_t i = 0; i < clocks.size(); ++i) {
+        const Picoseconds period = unit * (i == chosen ? slow : fast);
+        bench.setClock(clocks[i].port.name, {period, aligned ? 0 : bench.rng().below(period)});
+    }
+}
+
+bool hasFreeClocks(const Interface& block) {
+    return block.clocks.size() > 1 && !block.fixedClocks;
+}
+
+/// Which side leaves reset first depends on the clocks, so reset tests go through several.
+void varyClocks(Bench& bench) {
+    if (!hasFreeClocks(bench.rig().description())) return;
+    setRatio(bench, bench.rng().below(bench.rig().domains().size()), bench.rng().pick({1, 2, 5}), 1,
+             bench.rng().chance(0.3));
 }
 
 void randomTraffic(Bench& bench) {
@@ -94,10 +120,11 @@ void gapsWhileFull(Bench& bench) {
 }
 
 void firstCycleAfterReset(Bench& bench) {
-    for (uint64_t edges = Harness::ResetEdges; edges < Harness::ResetEdges + 8; ++edges) {
+    for (uint64_t extra = 0; extra < 8; ++extra) {
         bench.sendRandom(8);
         bench.drain();
-        bench.reset({}, edges);
+        if (extra >= 3) varyClocks(bench);
+        bench.reset({}, bench.rig().description().resetCycles + extra);
     }
     bench.sendRandom(8);
 }
@@ -112,19 +139,30 @@ void interruptTraffic(Bench& bench, const std::vector<std::string>& resets, bool
         bench.sendRandom(Burst);
         bench.wait(1 + bench.rng().below(40));
     }
-    bench.reset(resets, Harness::ResetEdges + bench.rng().below(3));
+    bench.reset(resets, bench.rig().description().resetCycles + bench.rng().below(3));
+    if (!resets.empty() && !bench.isCycleExact()) {
+        // A word in an output register that was not reset may still leave, but only until the end.
+        bench.stallOutputs(Stall::never());
+        bench.stallInputs(Stall::never());
+        bench.sendRandom(1);
+        bench.waitForRelease();
+    }
     stallAtRandom(bench);
     bench.sendRandom(1 + bench.rng().below(20));
     bench.drain();
 }
 
 void resetInTraffic(Bench& bench) {
-    for (unsigned round = 0; round < 16; ++round) interruptTraffic(bench, {}, round % 8 == 3);
+    for (unsigned round = 0; round < 16; ++round) {
+        if (round >= 8) varyClocks(bench);
+        interruptTraffic(bench, {}, round % 8 == 3);
+    }
 }
 
 void oneSidedReset(Bench& bench) {
     for (unsigned round = 0; round < 8; ++round) {
         for (const ResetSpec& reset : bench.rig().description().resets) {
+            if (round >= 4) varyClocks(bench);
             interruptTraffic(bench, {reset.port.name}, round == 3);
         }
     }
@@ -134,16 +172,6 @@ void powerOn(Bench& bench) {
     mixedTraffic(bench, 2, Burst / 4);
 }
 
-/// Gives one clock `fast` cycles for every `slow` of the others.
-void setRatio(Bench& bench, size_t chosen, Picoseconds fast, Picoseconds slow, bool aligned) {
-    const std::vector<ClockSpec>& clocks = bench.rig().description().clocks;
-    const Picoseconds unit = std::max<Picoseconds>(clocks.front().period / slow, 16);
-    for (size_t i = 0; i < clocks.size(); ++i) {
-        const Picoseconds period = unit * (i == chosen ? slow : fast);
-        bench.setClock(clocks[i].port.name, {period, aligned ? 0 : bench.rng().below(period)});
-    }
-}
-
 void clockRatios(Bench& bench) {
     using Ratio = std::pair<Picoseconds, Picoseconds>;
     for (const auto& [fast, slow] : {Ratio{1, 1}, {2, 1}, {3, 1}, {7, 5}, {11, 1}}) {
@@ -151,6 +179,9 @@ void clockRatios(Bench& bench) {
             for (const bool aligned : {true, false}) {
                 setRatio(bench, clock, fast, slow, aligned);
                 mixedTraffic(bench, 2, Burst / 10);
+                if (aligned) continue;
+                fill(bench);
+                bench.drain();
             }
         }
     }
@@ -194,8 +225,7 @@ TestOptions onlyIf(std::function<bool(const Interface&)> suits) {
 
 bool addStandardTests() {
     const auto hasReset = onlyIf([](const Interface& block) { return !block.resets.empty(); });
-    const auto crossesClocks =
-        onlyIf([](const Interface& block) { return block.clocks.size() > 1; });
+    const auto crossesClocks = onlyIf(hasFreeClocks);
     const auto claimsOneSided = onlyIf([](const Interface& block) { return block.oneSidedResets; });
     const auto startingAs = [](InitialState state) {
         return TestOptions{false, nullptr, nullptr, state};
@@ -214,6 +244,7 @@ bool addStandardTests() {
              {"clock_ratios", clockRatios, crossesClocks},
              {"clock_drift", clockDrift, crossesClocks},
              {"stopped_clock", stoppedClock, crossesClocks},
+             {"performance", measurePerformance, onlyIf(hasPerformanceFigures)},
              {"soak", soak, {true}},
          }) {
         Registry::instance().addTest("", test);

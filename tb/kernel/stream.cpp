@@ -1,17 +1,34 @@
 #include "tb/kernel/stream.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "models/common/literal.h"
+#include "models/common/text.h"
+
 namespace lockstep {
+
+std::string describePayload(const std::vector<Signal>& ports, const Payload& payload) {
+    constexpr size_t MaxDigits = 36;
+    std::vector<std::string> parts;
+    for (size_t i = 0; i < ports.size(); ++i) {
+        std::string value =
+            formatBits(payload[i], ports[i].format().isSigned && ports[i].format().laneBits == 0);
+        if (value.size() > MaxDigits) value.replace(2, value.size() - MaxDigits + 3, "...");
+        parts.push_back(ports[i].name() + " = " + value);
+    }
+    return joined(parts, ", ");
+}
 
 Stream::Stream(StreamPorts ports, const Rng& rng, Coverage& coverage)
     : Staller(ports.name, ports.clock, rng.child("stall")),
       ports_(std::move(ports)),
       backToBack_(coverage.bin(group() + ".back_to_back")),
-      afterGap_(coverage.bin(group() + ".after_gap")),
-      afterWait_(coverage.bin(group() + ".after_wait")) {}
+      afterGap_(coverage.bin(group() + ".after_gap")) {
+    if (spec().ready) afterWait_ = coverage.bin(group() + ".after_wait");
+}
 
 Span Stream::takeSpan() {
     return std::exchange(span_, Span());
@@ -26,11 +43,15 @@ Payload Stream::blankPayload() const {
 void Stream::countEdge(bool valid, bool ready) {
     if (valid && ready) {
         backToBack_.hitIf(fired_);
-        afterWait_.hitIf(waiting_);
+        if (afterWait_) afterWait_->hitIf(waiting_);
         afterGap_.hitIf(!fired_ && !waiting_);
         ++transfers_;
-        if (span_.transfers++ == 0) span_.first = clock().cycle();
         span_.last = clock().cycle();
+        span_.lastTime = clock().nextRise();
+        if (span_.transfers++ == 0) {
+            span_.first = span_.last;
+            span_.firstTime = span_.lastTime;
+        }
     }
     fired_ = valid && ready;
     waiting_ = valid && !ready;
@@ -42,6 +63,7 @@ Source::Source(StreamPorts ports, const Rng& rng, Coverage& coverage)
       noiseRng_(rng.child("noise")),
       payload_(blankPayload()),
       expectedReady_(readyFlag().signal()) {
+    expectedReady_.setApplies(spec().ready.has_value());
     flush();
 }
 
@@ -69,6 +91,13 @@ void Source::drive(bool inReset) {
     writePorts();
 }
 
+bool Source::guard() {
+    const bool valid = offering_ && readyFlag().active();
+    if (!spec().guarded || valid == validFlag().active()) return false;
+    ports_.valid.setActive(valid);
+    return true;
+}
+
 void Source::flush() {
     queue_.clear();
     offering_ = false;
@@ -92,20 +121,24 @@ Sink::Sink(StreamPorts ports, const Rng& rng, Coverage& coverage)
       expectedData_(dataPorts().begin(), dataPorts().end()),
       seen_(blankPayload()) {
     ports_.ready.setActive(false);
+    expectedValid_.setApplies(spec().valid.has_value());
+    expectNoData();
 }
 
 void Sink::expectValid(bool valid) {
     expectedValid_.value().words()[0] = valid != validFlag().inverted() ? 1 : 0;
-    dataExpected_ = valid;
+    for (Prediction& data : expectedData_) data.setApplies(valid);
+}
+
+void Sink::expectNoData() {
+    for (Prediction& data : expectedData_) data.setApplies(false);
 }
 
 void Sink::check() const {
     expectedValid_.check();
-    if (dataExpected_) {
-        for (const Prediction& data : expectedData_) {
-            if (data.signal().equals(data.value())) continue;
-            data.fail("mismatch", fmt::format(", in transaction {} of '{}'", transfers(), name()));
-        }
+    for (const Prediction& data : expectedData_) {
+        if (!data.differs()) continue;
+        data.fail("mismatch", fmt::format(", in transaction {} of '{}'", transfers(), name()));
     }
     if (waiting_) checkHeld();
 }
@@ -115,32 +148,50 @@ void Sink::checkHeld() const {
     if (!valid.active()) {
         const int held = valid.inverted() ? 0 : 1;
         throw Failure{"handshake", valid.signal().name(),
-                      fmt::format("{} withdrew transaction {} of '{}' before it was taken",
+                      fmt::format("{} withdrew transaction {} of '{}' before it was taken; valid "
+                                  "must hold until ready",
                                   valid.signal().name(), transfers(), name()),
                       held, 1 - held};
     }
     for (size_t i = 0; i < seen_.size(); ++i) {
-        if (dataPorts()[i].equals(seen_[i])) continue;
+        if (!expectedData_[i].applies() || spec().readLatency != 0 ||
+            dataPorts()[i].equals(seen_[i]))
+            continue;
         Prediction held(expectedData_[i].signal());
         held.value() = seen_[i];
         held.fail("handshake", ": it changed while it waited to be taken");
     }
 }
 
-void Sink::sample() {
-    const bool valid = validFlag().active();
-    if (valid && !waiting_ && (!ready_ || listener_)) {
+void Sink::sample(bool inOwnReset, bool inAnyReset) {
+    const bool valid = !inOwnReset && validFlag().active();
+    if (valid && (!ready_ || listener_)) {
         for (size_t i = 0; i < seen_.size(); ++i) dataPorts()[i].read(seen_[i]);
     }
     countEdge(valid, ready_);
-    if (!fired_) return;
-    if (dataExpected_) ++compared_;
-    if (listener_) listener_(seen_);
+    waiting_ &= !inAnyReset;
+    // With a read latency, the data of each transaction is expected on one later edge.
+    if (!fired_ && spec().readLatency == 0) return;
+    if (std::any_of(expectedData_.begin(), expectedData_.end(),
+                    std::mem_fn(&Prediction::applies))) {
+        ++compared_;
+    }
+    if (fired_ && listener_) listener_(seen_);
 }
 
-void Sink::drive() {
-    ready_ = stallPattern().kind == Stall::Kind::UntilValid ? waiting_ : !stalled();
+void Sink::drive(bool heldBack) {
+    const bool wants = stallPattern().kind == Stall::Kind::UntilValid ? waiting_ : !stalled();
+    willing_ = !spec().ready || (wants && !heldBack);
+    ready_ = willing_;
     ports_.ready.setActive(ready_);
+}
+
+bool Sink::guard() {
+    const bool ready = willing_ && validFlag().active();
+    if (!spec().guarded || ready == ready_) return false;
+    ready_ = ready;
+    ports_.ready.setActive(ready_);
+    return true;
 }
 
 }  // namespace lockstep

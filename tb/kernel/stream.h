@@ -7,6 +7,7 @@
 
 #include "tb/kernel/clock.h"
 #include "tb/kernel/coverage.h"
+#include "tb/kernel/interface.h"
 #include "tb/kernel/prediction.h"
 #include "tb/kernel/stall.h"
 
@@ -15,9 +16,14 @@ namespace lockstep {
 /// One transaction: a value for each data port of its stream.
 using Payload = std::vector<Bits>;
 
+/// "a = 3, b = -4", with long values cut short.
+std::string describePayload(const std::vector<Signal>& ports, const Payload& payload);
+
+/// A flag that the stream lacks is a spare bit that no port has.
 struct StreamPorts {
     std::string name;
-    std::string group;  ///< the name without a channel's index
+    const StreamSpec& spec;
+    size_t channel;
     Clock& clock;
     Flag valid;
     Flag ready;
@@ -29,6 +35,8 @@ struct Span {
     uint64_t transfers = 0;
     uint64_t first = 0;
     uint64_t last = 0;
+    Picoseconds firstTime = 0;
+    Picoseconds lastTime = 0;
 
     /// The cycles from the first transfer to the last, both counted.
     uint64_t cycles() const { return transfers == 0 ? 0 : last - first + 1; }
@@ -37,7 +45,11 @@ struct Span {
 /// One valid/ready channel.
 class Stream : public Staller {
 public:
-    const std::string& group() const { return ports_.group; }
+    const StreamSpec& spec() const { return ports_.spec; }
+    size_t channel() const { return ports_.channel; }
+
+    /// The name without a channel's index.
+    const std::string& group() const { return spec().id.name; }
     const std::vector<Signal>& dataPorts() const { return ports_.data; }
     const Flag& validFlag() const { return ports_.valid; }
     const Flag& readyFlag() const { return ports_.ready; }
@@ -66,7 +78,7 @@ private:
     Span span_;
     Bin backToBack_;
     Bin afterGap_;
-    Bin afterWait_;
+    std::optional<Bin> afterWait_;
 };
 
 /// Drives transactions into the design. While valid is low the data ports carry noise.
@@ -91,9 +103,14 @@ public:
         expectedReady_.value().words()[0] = ready != readyFlag().inverted();
     }
 
+    Prediction& expectedReady() { return expectedReady_; }
+
     void check() const { expectedReady_.check(); }
     void sample();
     void drive(bool inReset);
+
+    /// Raises valid only with ready, on a guarded stream. Gives true if that changed the port.
+    bool guard();
 
     /// Drops what is queued and offered.
     void flush();
@@ -130,7 +147,12 @@ public:
 
     /// The model's word on valid at the coming edge. While it is high, expectedData() is compared.
     void expectValid(bool valid);
+    Prediction& expectedValid() { return expectedValid_; }
     Prediction& expectedData(size_t port) { return expectedData_[port]; }
+    void expectNoData();
+
+    /// For a stream without a valid port: says when its data counts.
+    void assumeValid(bool valid) { ports_.valid.setActive(valid); }
 
     /// What the testbench drives, which a model may read.
     bool ready() const { return ready_; }
@@ -138,8 +160,12 @@ public:
     uint64_t compared() const { return compared_; }
 
     void check() const;
-    void sample();
-    void drive();
+    /// In the stream's own reset its outputs mean nothing; in any reset it may withdraw.
+    void sample(bool inOwnReset, bool inAnyReset);
+    void drive(bool heldBack);
+
+    /// Raises ready only with valid, on a guarded stream. Gives true if that changed the port.
+    bool guard();
 
     /// A reset may withdraw a transaction.
     void flush() { waiting_ = false; }
@@ -149,9 +175,9 @@ private:
 
     Prediction expectedValid_;
     std::vector<Prediction> expectedData_;
-    bool dataExpected_ = false;
     Payload seen_;
     Listener listener_;
+    bool willing_ = false;
     bool ready_ = false;
     uint64_t compared_ = 0;
 };

@@ -18,7 +18,7 @@ std::vector<Recipe> recipesAt(const std::string& sizes) {
     const std::vector<BlockConfig> blocks = BlockConfig::builtIn();
     std::vector<Recipe> recipes;
     for (const Run& run : planRuns(blocks, {{}, suite.string()})) {
-        recipes.push_back({run.block->name, run.block->rtl, run.params});
+        recipes.push_back(run.block->recipe(run.params, false));
     }
     return recipes;
 }
@@ -68,7 +68,8 @@ TEST_CASE("Yosys synthesises the RTL with no latch and no divider", "[.][synthes
             script.append(" -set ").append(name).append(" ").append(value);
         }
         script += " $abstract\\" + recipe.rtl.top + "; hierarchy -check -top " + recipe.rtl.top;
-        script += "; proc; flatten; opt; select -assert-none t:$*latch* t:$div* t:$mod*";
+        script +=
+            "; proc; flatten; opt_expr; opt_clean; select -assert-none t:$*latch* t:$div* t:$mod*";
         // The ternary blocks only select and add.
         const bool multiplies = recipe.block == "pe_array" || recipe.block == "rmsnorm";
         if (!multiplies) script += " t:$mul";

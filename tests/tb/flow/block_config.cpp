@@ -50,7 +50,7 @@ TEST_CASE("a BOM and CRLF change nothing", "[config]") {
     CHECK(block.name == "mine");
     CHECK(block.model == "ternary_decoder");
     CHECK(block.params.at("Codes") == Words{"1", "2"});
-    CHECK(block.description.streams[0].ready.inverted);
+    CHECK(block.description.streams[0].ready->inverted);
 }
 
 TEST_CASE("a mistake in the YAML is given with its place", "[config]") {

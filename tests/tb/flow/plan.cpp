@@ -26,9 +26,9 @@ bool has(const Words& names, const std::string& part) {
 }  // namespace
 
 TEST_CASE("patterns, sweeps and seeds multiply, and no run comes twice", "[plan]") {
-    CHECK(namesOf({{"hbm_fifo.capacity", "hbm*.capac*"}, "", 7, 2, {"Depth=2,1024,0x2"}}) ==
-          Words{"hbm_fifo.capacity.Depth=2.seed7", "hbm_fifo.capacity.Depth=2.seed8",
-                "hbm_fifo.capacity.seed7", "hbm_fifo.capacity.seed8"});
+    CHECK(namesOf({{"hbm_fifo.latency", "hbm*.lat*"}, "", 7, 2, {"Depth=2,1024,0x2"}}) ==
+          Words{"hbm_fifo.latency.Depth=2.seed7", "hbm_fifo.latency.Depth=2.seed8",
+                "hbm_fifo.latency.seed7", "hbm_fifo.latency.seed8"});
 }
 
 TEST_CASE("a parameter goes to the blocks that have it", "[plan]") {

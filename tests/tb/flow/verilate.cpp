@@ -12,7 +12,7 @@ TEST_CASE("ports keep their names, widths and signs", "[cache]") {
               "  assign wide = {100{a__b}} ^ 100'(template);\nendmodule\n");
     const Recipe recipe{"top", {box.path(), "top", {"top.sv"}, {}}, {}};
     std::string ports;
-    for (const RtlPort& port : verilate(Toolchain::find(), recipe, box.path("made")).ports) {
+    for (const RtlPort& port : verilate(Toolchain::find(), recipe, box.path("made")).top.ports) {
         ports += port.name + (port.isInput ? " in " : " out ") + (port.isSigned ? "s" : "u") +
                  std::to_string(port.width) + "; ";
     }

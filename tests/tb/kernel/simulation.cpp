@@ -101,8 +101,8 @@ JobResult runInChild(Flaw inDesign, Flaw inModel, const Body& body) {
         "here",
         {{{"clk"}, 1000}},
         {{{"rst"}, "clk", false}},
-        {{{"in"}, "clk", {{"in_valid"}}, {{"in_ready"}}, {{"in_data"}}},
-         {{"out"}, "clk", {{"out_valid"}}, {{"out_ready"}}, {{"out_data"}}}}};
+        {{{"in"}, "clk", FlagSpec{{"in_valid"}}, FlagSpec{{"in_ready"}}, {{"in_data"}}},
+         {{"out"}, "clk", FlagSpec{{"out_valid"}}, FlagSpec{{"out_ready"}}, {{"out_data"}}}}};
     const BenchFactory factory = [&](const BenchSetup& setup) {
         return std::make_unique<RegisterBench>(setup, inModel);
     };
@@ -246,7 +246,8 @@ TEST_CASE("a value too wide for its port is not masked", "[kernel]") {
     Coverage coverage;
     Clock clock(Signal("clk", &storage, 1), 1000, Rng(1));
     const Flag flag(Signal("flag", &storage, 1), false);
-    const Source source({"in", "in", clock, flag, flag, {port}}, Rng(1), coverage);
+    const StreamSpec spec{};
+    const Source source({"in", spec, 0, clock, flag, flag, {port}}, Rng(1), coverage);
     const auto field = Layout<Word>().scalar("level", &Word::value).fieldsFor(source).front();
     Bits value(4);
     CHECK_NOTHROW(field.pack(Word{-8}, value, port));

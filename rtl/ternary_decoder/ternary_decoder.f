@@ -1,0 +1,3 @@
+// Paths are relative to this file: read it with -F.
+ternary_unpack.sv
+ternary_decoder.sv

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "tb/cli/subcommand.h"
+#include "tb/flow/json.h"
+#include "tb/flow/scaffold.h"
+#include "tb/flow/table.h"
+
+namespace lockstep {
+namespace {
+
+void printGuess(const PortGuess& guess) {
+    std::vector<Words> rows;
+    for (const std::string& clock : guess.clocks) rows.push_back({"clock", clock});
+    for (const ResetSpec& reset : guess.resets) {
+        rows.push_back(
+            {"reset", reset.port.name + (reset.activeLow ? ", active low" : ", active high")});
+    }
+    for (const GuessedStream& stream : guess.streams) {
+        rows.push_back({stream.inward ? "stream in" : "stream out",
+                        streamYaml(stream.spec, guess.clocks.size() > 1)});
+    }
+    fmt::print("{}", formatTable(rows, "ll"));
+}
+
+class NewCommand final : public Subcommand {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.text("name", "NAME", name_, "The block's name");
+        arguments.words("--rtl", "FILE", files_, "Its Verilog or SystemVerilog files");
+        arguments.text("--top", "MODULE", top_,
+                       "Its top module (default: NAME, or the one that no other uses)");
+    }
+
+    ExitCode run(const CommonOptions& common) override {
+        if (name_.empty() || files_.empty())
+            throw InputError("usage: lockstep new NAME --rtl FILE...");
+        // These are sources, which do not belong among the results.
+        const Scaffold made =
+            Scaffold::write(name_, files_, top_, common.outGiven ? common.out : ".");
+        const auto shown = [](const fs::path& file) { return file.lexically_normal().string(); };
+        if (common.json) {
+            Words unmapped = made.guess.unmappedInputs;
+            append(unmapped, made.guess.unmappedOutputs);
+            fmt::print("{}", jsonText({{"config", shown(made.config)},
+                                       {"model", shown(made.model)},
+                                       {"test", shown(made.test)},
+                                       {"unmapped", unmapped}}));
+            return Passed;
+        }
+        printGuess(made.guess);
+        for (const std::string& item : made.toDo) fmt::print("check: {}\n", item);
+        fmt::print("\nwrote {}, {} and {}\nFill in the model, then: {} run --config {}\n",
+                   shown(made.config), shown(made.model), shown(made.test),
+                   shellQuoted(common.program), shellQuoted(shown(made.config)));
+        return Passed;
+    }
+
+private:
+    std::string name_;
+    Words files_;
+    std::string top_;
+};
+
+const bool added =
+    addSubcommand("new", "Write the YAML, a model and a test for your own RTL, here or in --out",
+                  std::make_unique<NewCommand>());
+
+}  // namespace
+}  // namespace lockstep

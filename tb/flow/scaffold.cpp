@@ -1,0 +1,241 @@
+#include "tb/flow/scaffold.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+#include <yaml-cpp/emitter.h>
+
+#include "models/common/text.h"
+#include "tb/flow/block_config.h"
+#include "tb/flow/build_cache.h"
+#include "tb/flow/paths.h"
+#include "tb/flow/rtl_config.h"
+
+namespace lockstep {
+namespace {
+
+/// A word as YAML needs it inside a flow list.
+std::string scalar(const std::string& word) {
+    YAML::Emitter yaml;
+    yaml << YAML::Flow << YAML::BeginSeq << word << YAML::EndSeq;
+    return {yaml.c_str() + 1, yaml.size() - 2};
+}
+
+std::string flowList(const Words& words) {
+    Words scalars;
+    for (const std::string& word : words) scalars.push_back(scalar(word));
+    return "[" + joined(scalars, ", ") + "]";
+}
+
+Words namesOf(const std::vector<Located>& ports) {
+    Words names;
+    for (const Located& port : ports) names.push_back(port.name);
+    return names;
+}
+
+std::string cppString(const std::string& word) {
+    return '"' + joined(split(joined(split(word, '\\'), "\\\\"), '"'), "\\\"") + '"';
+}
+
+const StreamSpec* firstStream(const PortGuess& guess, bool inward) {
+    for (const GuessedStream& stream : guess.streams) {
+        if (stream.inward == inward) return &stream.spec;
+    }
+    return nullptr;
+}
+
+bool takesFunction(const PortGuess& guess) {
+    return guess.streams.size() == 2 && guess.streams[0].inward != guess.streams[1].inward;
+}
+
+std::string clocksYaml(const PortGuess& guess) {
+    const std::array<const char*, 3> frequencies = {"100 MHz", "75 MHz", "130 MHz"};
+    std::string text = guess.clocks.empty() ? "" : "clocks:\n";
+    for (size_t i = 0; i < guess.clocks.size(); ++i) {
+        text +=
+            fmt::format("  {}: {}\n", scalar(guess.clocks[i]), frequencies[i % frequencies.size()]);
+    }
+    if (!guess.resets.empty()) text += "resets:\n";
+    for (const ResetSpec& reset : guess.resets) {
+        text += fmt::format("  {}: {{{}active: {}}}\n", scalar(reset.port.name),
+                            guess.clocks.size() > 1 ? "clock: " + scalar(reset.clock) + ", " : "",
+                            reset.activeLow ? "low" : "high");
+    }
+    return text;
+}
+
+std::string boundsYaml(const PortGuess& guess) {
+    if (!takesFunction(guess)) return "";
+    if (guess.clocks.empty()) return "latency: 0\n";
+    if (!firstStream(guess, false)->valid) return "latency: 1  # cycles from input to output\n";
+    return "# Promises to check, as numbers or expressions of the params:\n"
+           "# max_latency: 4\n# min_throughput: 1\n";
+}
+
+std::string configText(const Scaffold& scaffold, const std::string& name, const Words& files,
+                       const RtlModule& module) {
+    const PortGuess& guess = scaffold.guess;
+    std::string text = fmt::format(
+        "# The ports' roles are guessed from their names. Paths are relative to this file.\n"
+        "version: {}\nname: {}\nrtl:\n  top: {}\n  files: {}\n",
+        BlockConfig::Version, name, scalar(module.name), flowList(files));
+    if (!module.params.empty()) text += "params:  # a list is a sweep\n";
+    for (const auto& [param, value] : module.params)
+        text += fmt::format("  # {}: {}\n", param, value);
+    text += clocksYaml(guess) + "streams:\n";
+    for (const GuessedStream& stream : guess.streams) {
+        text += fmt::format("  {}: {}\n", scalar(stream.spec.id.name),
+                            streamYaml(stream.spec, guess.clocks.size() > 1));
+        if (!stream.inward && stream.spec.valid && stream.spec.valid->inverted) {
+            text += "  # Add `read_latency: 1` to it if the data follows the pop by a cycle.\n";
+        }
+    }
+    if (!guess.unmappedInputs.empty()) text += "tie:  # not recognised: check these values\n";
+    for (const std::string& port : guess.unmappedInputs) {
+        text += fmt::format("  {}: {}\n", scalar(port), looksActiveWhenHigh(port) ? 1 : 0);
+    }
+    return text + boundsYaml(guess) +
+           fmt::format("model: {}{}\ntests: {}\n", scaffold.model.filename().string(),
+                       takesFunction(guess) ? "  # or `fifo`, if words leave as they came" : "",
+                       scaffold.test.filename().string());
+}
+
+std::string outputLines(const Words& ports, const std::string& indent) {
+    std::string text;
+    for (const std::string& port : ports)
+        text += fmt::format("{}// out[{}] = ...;\n", indent, cppString(port));
+    return text;
+}
+
+std::string modelText(const PortGuess& guess, const RtlModule& module) {
+    const std::string head = fmt::format(
+        "// The golden model of {}. Every run fails until each output has a value.\n"
+        "#include <lockstep/model.h>\n\n",
+        module.name);
+    if (takesFunction(guess)) {
+        Words inputs;
+        for (const Located& port : firstStream(guess, true)->data)
+            inputs.push_back("in[" + cppString(port.name) + "]");
+        return fmt::format("{}LOCKSTEP_FUNCTION(in, out) {{\n    // From {}:\n{}}}\n", head,
+                           joined(inputs, ", "),
+                           outputLines(namesOf(firstStream(guess, false)->data), "    "));
+    }
+    Words outputs;
+    for (const RtlPort& port : module.ports) {
+        if (!port.isInput) outputs.push_back(port.name);
+    }
+    return fmt::format(R"({}struct Model {{
+    // Members are the state, with their values after reset.
+
+    // Just before each edge. A stream's data is needed only while its valid is high.
+    void outputs(const lockstep::Inputs& in, const lockstep::Outputs& out) const {{
+{}    }}
+
+    void edge(const lockstep::Inputs& in) {{}}
+
+    // Whether more output must come with no further input.
+    bool owesOutput() const {{ return false; }}
+}};
+
+LOCKSTEP_CYCLE_MODEL(Model);
+)",
+                       head, outputLines(outputs, "        "));
+}
+
+std::string testText(const std::string& name, const PortGuess& guess) {
+    std::string sends;
+    for (const GuessedStream& stream : guess.streams) {
+        if (!stream.inward) continue;
+        Words values;
+        for (const Located& port : stream.spec.data)
+            values.push_back("{" + cppString(port.name) + ", value}");
+        sends += fmt::format("        bench.send({{{}}});\n", joined(values, ", "));
+    }
+    return fmt::format(R"(// Directed tests of {0}, which run beside the standard ones.
+#include <lockstep/testbench.h>
+
+LOCKSTEP_BLOCK({0});
+
+LOCKSTEP_TEST({0}, directed) {{
+    bench.stallOutputs(lockstep::Stall::random(0.3));
+    for (const int value : {{1, -1}}) {{
+{1}    }}
+}}  // drains, and compares each output with the model
+)",
+                       name, sends);
+}
+
+Words toDoOf(const PortGuess& guess) {
+    Words toDo;
+    if (!guess.unmappedInputs.empty())
+        toDo.push_back("inputs not mapped, and tied off: " + joined(guess.unmappedInputs, ", "));
+    if (!guess.unmappedOutputs.empty())
+        toDo.push_back("outputs in no stream: " + joined(guess.unmappedOutputs, ", "));
+    if (guess.clocks.empty())
+        toDo.emplace_back("no clock was found, so the block counts as combinational");
+    const StreamSpec* out = firstStream(guess, false);
+    if (firstStream(guess, true) == nullptr) toDo.emplace_back("no input stream was found");
+    if (out == nullptr) toDo.emplace_back("no output stream was found");
+    if (out != nullptr && !out->valid && !guess.clocks.empty())
+        toDo.emplace_back("the output has no valid, so set `latency`");
+    return toDo;
+}
+
+}  // namespace
+
+std::string streamYaml(const StreamSpec& stream, bool withClock) {
+    Words fields;
+    if (withClock) fields.push_back("clock: " + scalar(stream.clock));
+    for (const auto& [key, flag] :
+         {std::pair("valid", stream.valid), std::pair("ready", stream.ready)}) {
+        if (flag)
+            fields.push_back(fmt::format("{}{}: {}", flag->inverted ? "not_" : "", key,
+                                         scalar(flag->port.name)));
+    }
+    fields.push_back("data: " + (stream.data.size() == 1 ? scalar(stream.data[0].name)
+                                                         : flowList(namesOf(stream.data))));
+    return "{" + joined(fields, ", ") + "}";
+}
+
+Scaffold Scaffold::write(const std::string& name, const Words& rtlFiles, const std::string& top,
+                         const fs::path& folder) {
+    requireName({name, "NAME"});
+    Scaffold scaffold{folder / (name + ".yaml"),
+                      folder / (name + "_model.cpp"),
+                      folder / (name + "_test.cpp"),
+                      {},
+                      {}};
+    for (const fs::path& file : {scaffold.config, scaffold.model, scaffold.test}) {
+        if (fs::exists(fs::symlink_status(file))) {
+            throw InputError(displayPath(file.lexically_normal()) +
+                             " exists already, and nothing was written");
+        }
+    }
+    const fs::path home = fs::weakly_canonical(fs::absolute(folder));
+    FileList list;
+    Words files;
+    for (const std::string& file : rtlFiles) {
+        list.files.push_back(findFile({file, "--rtl"}, {fs::current_path()}));
+        files.push_back(list.files.back().lexically_relative(home).string());
+    }
+
+    const BuildCache cache(Toolchain::find(), cacheDir());
+    Recipe recipe{name, sourcesOf(list, top, list.files.front().parent_path()), {}};
+    RtlModule module = cache.elaborate(recipe);
+    // Of several modules that nothing instantiates, the one with the block's name is meant.
+    const auto& all = module.moduleNames;
+    if (top.empty() && module.name != name &&
+        std::find(all.begin(), all.end(), name) != all.end()) {
+        recipe.rtl.top = name;
+        module = cache.elaborate(recipe);
+    }
+    scaffold.guess = guessPorts(module.ports);
+    scaffold.toDo = toDoOf(scaffold.guess);
+    writeFileAtomically(scaffold.config, configText(scaffold, name, files, module));
+    writeFileAtomically(scaffold.model, modelText(scaffold.guess, module));
+    writeFileAtomically(scaffold.test, testText(name, scaffold.guess));
+    return scaffold;
+}
+
+}  // namespace lockstep

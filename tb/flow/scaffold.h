@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tb/flow/port_guess.h"
+
+namespace lockstep {
+
+/// The first files for a user's block.
+struct Scaffold {
+    /// Reads the RTL, and writes NAME.yaml, NAME_model.cpp and NAME_test.cpp into `folder`. It
+    /// never overwrites. `top` may be empty. Throws InputError.
+    static Scaffold write(const std::string& name, const Words& rtlFiles, const std::string& top,
+                          const fs::path& folder);
+
+    fs::path config;
+    fs::path model;
+    fs::path test;
+    PortGuess guess;
+    Words toDo;  ///< what could not be mapped, as sentences
+};
+
+/// "{valid: s_valid, ready: s_ready, data: s_data}".
+std::string streamYaml(const StreamSpec& stream, bool withClock);
+
+}  // namespace lockstep

@@ -1,0 +1,125 @@
+#include "tb/kernel/performance_test.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "models/common/text.h"
+
+namespace lockstep {
+namespace {
+
+constexpr uint64_t LoneWords = 16;
+constexpr uint64_t StreamedWords = 1000;
+constexpr uint64_t SettleCycles = 20;
+constexpr uint64_t MaxCapacity = 1 << 17;
+
+/// Where edges slide past each other, a synchroniser costs a cycle more now and then.
+constexpr uint64_t CrossingSlackCycles = 3;
+
+struct Streams {
+    Source& in;
+    Sink& out;
+
+    std::pair<Span, Span> takeSpans() const { return {in.takeSpan(), out.takeSpan()}; }
+};
+
+/// The most cycles of the output's clock from a lone word going in to its coming out.
+uint64_t measureLatency(Bench& bench, const Streams& streams) {
+    uint64_t least = UINT64_MAX;
+    uint64_t most = 0;
+    for (uint64_t word = 0; word < LoneWords; ++word) {
+        bench.sendRandom(1);
+        bench.drain();
+        bench.wait(SettleCycles + word);
+        const auto [taken, given] = streams.takeSpans();
+        const uint64_t cycles = ceilDiv(given.firstTime - std::min(given.firstTime, taken.lastTime),
+                                        streams.out.clock().timing().period);
+        least = std::min(least, cycles);
+        most = std::max(most, cycles);
+    }
+    const Interface& block = bench.rig().description();
+    if (const auto exact = bench.setup().bound(block.latency)) {
+        for (const uint64_t cycles : {least, most})
+            Bench::expectEqual("latency", std::llround(*exact), cycles);
+    }
+    if (const auto limit = bench.setup().bound(block.maxLatency))
+        Bench::expectAtMost("latency", *limit, most);
+    return most;
+}
+
+/// Transactions a cycle of the slower stream's clock, with no stalls.
+double measureThroughput(Bench& bench, const Streams& streams) {
+    bench.sendRandom(StreamedWords);
+    bench.drain();
+    const auto [taken, given] = streams.takeSpans();
+    const bool crosses = &streams.in.clock() != &streams.out.clock();
+    const Picoseconds period =
+        std::max(streams.in.clock().timing().period, streams.out.clock().timing().period);
+    Picoseconds time = taken.lastTime - taken.firstTime;
+    if (given.transfers == taken.transfers) time = std::max(time, given.lastTime - given.firstTime);
+    const uint64_t cycles = std::max(time / period + 1, taken.transfers);
+    const double rate = static_cast<double>(taken.transfers) / static_cast<double>(cycles);
+
+    const auto least = bench.setup().bound(bench.rig().description().minThroughput);
+    if (!least || *least == 0) return rate;
+    const auto allowed =
+        std::llround(static_cast<double>(taken.transfers) / std::min(*least, 1.0)) +
+        static_cast<int64_t>(crosses ? CrossingSlackCycles : 0);
+    if (static_cast<int64_t>(cycles) <= allowed) return rate;
+    throw Failure{"expectation", "throughput",
+                  fmt::format("throughput is {:.3f} a cycle, and should be at least {:.3f}: {} "
+                              "transactions took {} cycles",
+                              rate, std::min(*least, 1.0), taken.transfers, cycles),
+                  allowed, static_cast<int64_t>(cycles)};
+}
+
+/// The transactions that go in while none may leave.
+uint64_t measureCapacity(Bench& bench, const Streams& streams) {
+    bench.wait(SettleCycles);
+    streams.out.stall(Stall::always());
+    bench.wait(1);
+    const uint64_t before = streams.in.transfers();
+    uint64_t held = 0;
+    // It has stopped only if it takes nothing more for as long as it is allowed to be silent.
+    for (uint64_t last = 1; held != last && held < MaxCapacity;) {
+        last = held;
+        if (streams.in.allSent()) bench.sendRandom(held / 2 + 16);
+        if (bench.waitUntilBlocked()) bench.wait(bench.rig().description().patience / 2);
+        held = streams.in.transfers() - before;
+    }
+    if (const auto exact = bench.setup().bound(bench.rig().description().capacity)) {
+        Bench::expectEqual("capacity", std::llround(*exact), held);
+    }
+    return held;
+}
+
+}  // namespace
+
+bool hasPerformanceFigures(const Interface& block) {
+    return block.oneForOne || block.latency || block.maxLatency || block.minThroughput ||
+           block.capacity;
+}
+
+void measurePerformance(Bench& bench) {
+    const Rig& rig = bench.rig();
+    if (rig.sources().size() != 1 || rig.sinks().size() != 1) {
+        throw InputError(rig.description().place + ": bounds need one stream in and one out");
+    }
+    const Streams streams{*rig.sources().front(), *rig.sinks().front()};
+    const auto& capacity = rig.description().capacity;
+    if (capacity && !streams.out.spec().ready)
+        capacity->refuse("a capacity needs an output with ready");
+
+    bench.waitForRelease();
+    bench.wait(SettleCycles);
+    std::string figures = "latency " + counted(measureLatency(bench, streams), "cycle");
+    figures += fmt::format(", throughput {:.2f} a cycle", measureThroughput(bench, streams));
+    if (streams.out.spec().ready && (capacity || rig.description().oneForOne)) {
+        figures += fmt::format(", capacity {}", measureCapacity(bench, streams));
+    }
+    bench.note("result", figures);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <lockstep/model.h>
+
+#include "tb/kernel/bench.h"
+
+namespace lockstep {
+
+/// What the user's model file has registered.
+struct UserModel {
+    static UserModel& instance();
+
+    void (*function)(const Inputs&, const Outputs&) = nullptr;
+    bool (*isLegal)(const Inputs&) = nullptr;
+    detail::CycleHooks (*makeCycleModel)() = nullptr;
+    std::string file;  ///< for messages
+};
+
+namespace detail {
+
+struct Slot {
+    enum class State { Unset, Set, Ignored };
+
+    const Signal* port;
+    Bits value;
+    State state = State::Unset;
+};
+
+/// The values behind Inputs or Outputs.
+class Slots {
+public:
+    Slots(std::vector<Signal> ports, const BenchSetup& setup, const char* kind);
+    Slots(const Slots&) = delete;
+    Slots& operator=(const Slots&) = delete;
+
+    /// For inputs: takes the values of one transaction, or those that are on the ports.
+    void load(const Payload& payload);
+    void loadFromPorts();
+
+    /// For outputs: forgets what was set.
+    void clear();
+
+    /// Whether the output is to be compared. Throws InputError if it was neither set nor ignored.
+    bool isGiven(const Slot& slot) const;
+
+    const Slot& find(std::string_view port) const;
+    const std::vector<Slot>& all() const { return slots_; }
+
+    /// "a = 3, b = -4".
+    std::string describe() const;
+
+    const BenchSetup& setup() const { return setup_; }
+
+private:
+    std::vector<Signal> ports_;
+    std::vector<Slot> slots_;
+    BenchSetup setup_;
+    const char* kind_;
+};
+
+}  // namespace detail
+}  // namespace lockstep
