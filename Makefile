@@ -5,9 +5,10 @@
 # Recipes read these from the environment, so that the shell takes no value for code.
 
 BUILD ?= build
-export BUILD SUITE BLOCK TEST SEED WAVES INSTALL_PACKAGES
+PREFIX ?= /usr/local
+export BUILD PREFIX SUITE BLOCK TEST SEED WAVES INSTALL_PACKAGES
 
-.PHONY: all sim test lint bench clean
+.PHONY: all sim test lint bench install package clean
 
 all:
 	@scripts/build.sh lockstep
@@ -26,6 +27,14 @@ lint:
 bench:
 	@scripts/build.sh lockstep_bench
 	@"$$BUILD/bin/lockstep_bench" out/bench.json
+
+install: all
+	@cmake --install "$$BUILD" --prefix "$$PREFIX" >/dev/null
+	@echo "installed $$PREFIX/bin/lockstep"
+
+package: all
+	@scripts/setup.sh package
+	@cd "$$BUILD" && cpack
 
 clean:
 	rm -rf build out

@@ -20,7 +20,9 @@ echo "verilator --lint-only -Wall, at every named size"
 echo "clang-tidy"
 # CMake's commands are for g++, and do not cover what the build cache compiles.
 tidy=(clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics)
-sources '*.cpp' ':!tb/kernel/plugin' | xargs -0 -n 1 -P "$(nproc)" "${tidy[@]}" -p "$build"
+sources '*.cpp' ':!tb/kernel/plugin' ':!tests/fixtures' | xargs -0 -n 1 -P "$(nproc)" "${tidy[@]}" -p "$build"
+sources 'tests/fixtures/*.cpp' |
+  xargs -0 -I '{}' "${tidy[@]}" '{}' -- -std=c++17 -I . -I tb/include
 includes=$("${VERILATOR:-verilator}" --getenv VERILATOR_ROOT)/include
 "${tidy[@]}" tb/kernel/plugin/runtime.cpp tb/kernel/plugin/model_adapter.h -- -x c++ -std=c++17 \
   -DVM_TRACE=1 -isystem "$includes" -isystem "$includes/vltstd"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: setup.sh GROUP...   where a group is build, test, lint or synthesis
+# Usage: setup.sh GROUP...   where a group is build, test, lint, synthesis or package
 #
 # Says which packages these groups lack. On Debian 12 it installs them, asking first on a terminal;
 # INSTALL_PACKAGES=no declines and INSTALL_PACKAGES=yes does not ask.
@@ -28,6 +28,12 @@ lint       clang-format        clang-format
 lint       clang-tidy          clang-tidy
 lint       shellcheck          shellcheck
 synthesis  yosys               yosys
+"
+
+# Only the .deb needs these.
+[[ ! -e /etc/debian_version ]] || needs+="
+package    dpkg-dev            dpkg-shlibdeps
+package    file                file
 "
 
 is_present() {
