@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "models/common/error.h"
+#include "models/common/text.h"
 
 namespace lockstep {
 namespace {
@@ -85,7 +86,7 @@ Bits parseBits(std::string text, size_t width) {
         multiplyAdd(value, 1, 1);
         fits &= value.get(width - 1, 1) != 0;
     }
-    if (!fits) throw InputError(fmt::format("{} does not fit in {} bits", shown, width));
+    if (!fits) throw InputError(fmt::format("{} does not fit in {}", shown, counted(width, "bit")));
     return value;
 }
 

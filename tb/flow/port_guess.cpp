@@ -51,7 +51,7 @@ Guess classify(const RtlPort& port) {
         {Role::Push, "(.*)(?:push|enq).*|(?:(.*)_)?(?:w|wr|write)_?(?:e|en|enable|inc|req)?"},
         {Role::Pop, "(.*)(?:pop|deq).*|(?:(.*)_)?(?:r|rd|read)_?(?:e|en|enable|inc|req)?"}};
     static const std::vector<Rule> outputRules = {
-        {Role::Status, ".*(?:almost|prog|half|near|alm).*|(?:.*_)?[wr]?_?a_?(?:full|empty)"},
+        {Role::Status, ".*(?:almost|prog|half|near|alm).*|(?:.*_)?[wr]?_?a_?[wr]?(?:full|empty)"},
         {Role::Valid, "(.*?)t?(?:valid|vld)(.*)|(?:(.*)_)?(?:val|done)"},
         {Role::Ready, "(.*?)t?(?:ready|rdy)(.*)"},
         {Role::Full, "(.*)(?:full|busy)(.*)"},
@@ -186,7 +186,7 @@ private:
         };
         const auto sharesStem = [&](const std::string& name) {
             return !stem.empty() && name.rfind(stem, 0) == 0 &&
-                   !matches(name, ".*_(level|depth|count)");
+                   !matches(name, ".*(level|depth|count)");
         };
         const auto isWord = [](const std::string& name) {
             return matches(name, ".*(data|dat|word).*|.*d_?(in|out)|[wr]?d[io]?|q|in|out") &&

@@ -1,0 +1,30 @@
+#include "tests/support/user_block.h"
+
+using namespace lockstep;
+using namespace lockstep::test;
+
+TEST_CASE("the tutorial runs as written", "[cli][user]") {
+    const Sandbox box;
+    const CommandResult result = runCommand(
+        {"env", "PATH=" + programPath().parent_path().string() + ":" + std::getenv("PATH"),
+         (sourceDir() / "tests/scripts/tutorial.sh").string(),
+         (sourceDir() / "docs/tutorial.md").string()},
+        box.path());
+    INFO(result.output);
+    CHECK(result.status == 0);
+}
+
+TEST_CASE("new says what it could not map, and overwrites nothing", "[cli][user]") {
+    const UserBlock block("sub dir/mine");
+    block.copy(block.path("flag_fifo.v"), "my: rtl/a, b.v");
+    const Words call = {"new", "mine", "--rtl", "my: rtl/a, b.v", "--out", "sub dir"};
+    const std::string said = printedWith(0, block.lockstep(call));
+    CHECK_CONTAINS(said, "inputs not mapped, and tied off: tag_in, flush");
+    CHECK_CONTAINS(said, "outputs in no stream: tag_out, count");
+    CHECK_CONTAINS(readFile(block.path(block.config())), "# DEPTH: 4");
+    CHECK_CONTAINS(printedWith(2, block.run()), "gives no value for out[\"dout\"]");
+
+    block.write("sub dir/mine_model.cpp", "my work");
+    CHECK_CONTAINS(printedWith(2, block.lockstep(call)), "exists already");
+    CHECK(readFile(block.path("sub dir/mine_model.cpp")) == "my work");
+}

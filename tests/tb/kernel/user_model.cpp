@@ -1,0 +1,98 @@
+#include "tests/support/user_block.h"
+
+using namespace lockstep;
+using namespace lockstep::test;
+
+namespace {
+
+const std::string Divide = R"(#include <lockstep/model.h>
+LOCKSTEP_FUNCTION(in, out) { out["y"] = in["a"] / in["b"]; }
+LOCKSTEP_LEGAL(in) { return in["b"] != 0; }
+)";
+
+/// Lets `lockstep new` describe a module of arithmetic.sv, and gives it a model.
+void describe(const UserBlock& block, const std::string& name, const std::string& model) {
+    REQUIRE(block.lockstep({"new", name, "--rtl", "arithmetic.sv", "--top", name}).status == 0);
+    block.edit(block.config(), "tests: " + name + "_test.cpp", "");
+    block.write(name + "_model.cpp", model);
+}
+
+/// The C++ block under a heading of the manual.
+std::string exampleUnder(const std::string& heading) {
+    const std::string page = readFile(sourceDir() / "docs/your_block.md");
+    const size_t start = page.find("```cpp\n", page.find(heading)) + 7;
+    return page.substr(start, page.find("```", start) - start);
+}
+
+}  // namespace
+
+TEST_CASE("a function checks a block with any kind of handshake", "[user]") {
+    for (const std::string name :
+         {"combinational", "free_running", "valid_only", "pass_through", "iterative"}) {
+        INFO(name);
+        const UserBlock block(name);
+        describe(block, name, Divide);
+        if (name == "free_running") {
+            CHECK(block.run().status == 1);
+            block.edit(block.config(), "latency: 1", "latency: 2");
+        }
+        CHECK(block.run().status == 0);
+        // Wrong only at one corner.
+        const Call wrong = block.runWith(name + "_model.cpp", "/ in[\"b\"];",
+                                         "/ in[\"b\"] - (in[\"a\"] == 255 && in[\"b\"] == 1);");
+        CHECK_CONTAINS(printedWith(1, wrong), "y is 255, expected 254");
+        CHECK_CONTAINS(wrong.out, "a = 255, b = 1");
+    }
+}
+
+TEST_CASE("a fixed latency is neither early nor late", "[user]") {
+    const UserBlock block("valid_only");
+    describe(block, "valid_only", Divide);
+    const auto with = [&](const std::string& latency) {
+        return block.runWith(block.config(),
+                             "\nmodel:", "\nlatency: " + latency + "\nmodel:", {"*.random"});
+    };
+    CHECK(with("1").status == 0);
+    CHECK_CONTAINS(printedWith(1, with("2")), "out_valid is active 1 cycle after transaction 0");
+    CHECK_CONTAINS(printedWith(1, with("0")),
+                   "out_valid is not active 0 cycles after transaction 0");
+}
+
+TEST_CASE("a model's mistakes never pass", "[user]") {
+    const UserBlock block("valid_only");
+    describe(block, "valid_only", Divide);
+    const auto report = [&](int status, const std::string& from, const std::string& to) {
+        return printedWith(status, block.runWith("valid_only_model.cpp", from, to, {"*.random"}));
+    };
+    const std::string body = R"(out["y"] = in["a"] / in["b"];)";
+    CHECK_CONTAINS(report(2, body, ""), "gives no value for out[\"y\"]");
+    CHECK_CONTAINS(report(2, "\"y\"", "\"Y\""), "unknown output 'Y'; did you mean 'y'?");
+    CHECK_CONTAINS(report(2, body, "oops"), "valid_only_model.cpp:2:");
+    CHECK_CONTAINS(report(2, "!= 0", "> 255"), "LOCKSTEP_LEGAL refused");
+    CHECK_CONTAINS(report(1, body, R"(out["y"].ignore();)"), "nothing_compared");
+    CHECK_CONTAINS(report(1, "= in[\"a\"]", "= 256 + in[\"a\"]"),
+                   "y has 8 bits, too few for the model's");
+    CHECK_CONTAINS(report(0, body, R"(out["y"].wrap(256 + in["a"] / in["b"]);)"), "1 passed");
+}
+
+TEST_CASE("the manual's cycle model checks every output on every edge", "[user]") {
+    const UserBlock block("accumulator");
+    describe(block, "accumulator", exampleUnder("## A cycle model"));
+    CHECK(block.run({"--reseed", "3"}).status == 0);
+    CHECK_CONTAINS(
+        printedWith(1, block.runWith("arithmetic.sv", "total + 12'(x)", "total + {4'b0, x}")),
+        "mismatch on total");
+    CHECK_CONTAINS(printedWith(1, block.runWith("arithmetic.sv", "in_ready = !out_valid;",
+                                                "in_ready = !out_valid || out_ready;")),
+                   "in_ready is 1, expected 0");
+}
+
+TEST_CASE("a user's directed test runs, and is never lost under another name", "[user]") {
+    const UserBlock block("valid_only");
+    describe(block, "valid_only", Divide);
+    block.write("mine.cpp", exampleUnder("## Directed tests"));
+    block.edit(block.config(), "\nmodel:", "\ntests: mine.cpp\nmodel:");
+    CHECK_CONTAINS(printedWith(2, block.run()), "a LOCKSTEP_TEST in its C++ is for 'divider'");
+    block.edit(block.config(), "name: valid_only", "name: divider");
+    CHECK_CONTAINS(printedWith(0, block.run({"*.by_one", "--json"})), "\"compared\": 256");
+}
