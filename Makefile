@@ -1,21 +1,28 @@
 # Thin: scripts/ does the set-up, CMake the build and `lockstep` the rest.
 #
-#   make sim [SUITE=smoke|regress|nightly] [BLOCK=] [TEST=] [SEED=] [WAVES=1]
+#   make sim [SUITE=smoke|regress|nightly] [BLOCK=] [TEST=] [SEED=] [WAVES=1] [FAILED=1]
+#   make wave [RUN=out/runs/...]
 #
 # Recipes read these from the environment, so that the shell takes no value for code.
 
 BUILD ?= build
 PREFIX ?= /usr/local
-export BUILD PREFIX SUITE BLOCK TEST SEED WAVES INSTALL_PACKAGES
+export BUILD PREFIX SUITE BLOCK TEST SEED WAVES RUN INSTALL_PACKAGES
 
-.PHONY: all sim test lint bench install package clean
+on = $(filter-out 0 no,$(1))
+
+.PHONY: all sim wave test lint bench install package clean
 
 all:
 	@scripts/build.sh lockstep
 
 sim: all
-	@"$$BUILD/bin/lockstep" run --suite "$${SUITE:-smoke}" "$${BLOCK:-*}.$${TEST:-*}" \
-	  $${SEED:+--seed "$$SEED"} $(if $(filter-out 0 no,$(WAVES)),--waves)
+	@"$$BUILD/bin/lockstep" run "$${BLOCK:-*}.$${TEST:-*}" $(if $(call on,$(WAVES)),--waves) \
+	  $(if $(call on,$(FAILED)),--failed,--suite "$${SUITE:-smoke}" $${SEED:+--seed "$$SEED"})
+
+wave: all
+	@[ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] || scripts/setup.sh wave || true
+	@"$$BUILD/bin/lockstep" debug $${RUN:+"$$RUN"}
 
 test:
 	@scripts/build.sh lockstep_tests

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: setup.sh GROUP...   where a group is build, test, lint, synthesis or package
+# Usage: setup.sh GROUP...   where a group is build, test, wave, lint, synthesis or package
 #
 # Says which packages these groups lack. On Debian 12 it installs them, asking first on a terminal;
 # INSTALL_PACKAGES=no declines and INSTALL_PACKAGES=yes does not ask.
@@ -24,6 +24,8 @@ faster     clang               clang++
 faster     ccache              ccache
 faster     liblz4-dev          <lz4.h>
 test       catch2              <catch2>
+test       gtkwave             fst2vcd
+wave       gtkwave             gtkwave
 lint       clang-format        clang-format
 lint       clang-tidy          clang-tidy
 lint       shellcheck          shellcheck

@@ -20,6 +20,7 @@ public:
 
     const T* output() const { return slots_[last_].valid ? &slots_[last_].value : nullptr; }
     bool moves(bool outReady) const { return output() == nullptr || outReady; }
+    size_t inFlight() const { return inFlight_; }
     bool empty() const { return inFlight_ == 0; }
 
     /// Takes an edge at which it moves, with a bubble entering.

@@ -48,6 +48,7 @@ public:
     void reset();
     bool inReady(bool outReady) const { return pipeline_.moves(outReady); }
     const Out* output() const { return pipeline_.output(); }
+    size_t resultsInFlight() const { return pipeline_.inFlight(); }
     bool owesOutput() const { return !pipeline_.empty(); }
 
     void clock(const In* taken, bool outReady) {

@@ -38,6 +38,7 @@ public:
     bool inReady(const TmatActivations* offered, bool outReady) const;
     const TmatSums* output() const { return tmat_.output(); }
     bool codeError() const { return codeError_; }
+    size_t resultsInFlight() const { return tmat_.resultsInFlight(); }
     bool owesOutput() const { return tmat_.owesOutput(); }
 
     /// The beats of the next tile that came in the last word of the one before.

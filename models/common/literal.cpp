@@ -47,7 +47,8 @@ bool multiplyAdd(Bits& value, unsigned factor, uint64_t addend) {
 /// Gives false if the digits do not fit. Their count may be that of a whole tile.
 bool placeHexDigits(const std::string& digits, Bits& value) {
     for (size_t i = 0; i < digits.size(); ++i) {
-        const uint64_t digit = std::stoul(digits.substr(digits.size() - 1 - i, 1), nullptr, 16);
+        const char letter = digits[digits.size() - 1 - i];
+        const auto digit = static_cast<uint64_t>(letter <= '9' ? letter - '0' : letter - 'a' + 10);
         const auto room = static_cast<unsigned>(
             std::min<size_t>(4, value.width() - std::min(value.width(), 4 * i)));
         if (digit > lowMask(room)) return false;

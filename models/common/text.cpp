@@ -50,6 +50,10 @@ std::optional<int64_t> parseInteger(std::string_view text) {
     return static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
 }
 
+std::string_view withoutBom(std::string_view text) {
+    return text.substr(text.substr(0, 3) == "\xef\xbb\xbf" ? 3 : 0);
+}
+
 std::string_view trimmed(std::string_view text) {
     constexpr std::string_view Blanks = " \t\r\n";
     const size_t first = text.find_first_not_of(Blanks);

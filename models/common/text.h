@@ -11,6 +11,9 @@ namespace lockstep {
 /// The whole of `text` as a decimal or 0x integer, with an optional sign.
 std::optional<int64_t> parseInteger(std::string_view text);
 
+/// Without the byte-order mark that some editors put first.
+std::string_view withoutBom(std::string_view text);
+
 std::string_view trimmed(std::string_view text);
 
 /// The pieces between separators, empty ones included.

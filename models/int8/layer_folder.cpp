@@ -51,9 +51,8 @@ std::vector<int32_t> readBiases(const fs::path& file, const Filters& filters, si
     return biases;
 }
 
-std::vector<Multiplier> readMultipliers(const fs::path& file, const Arithmetic& arithmetic,
+std::vector<Multiplier> readMultipliers(const NpyArray& array, const Arithmetic& arithmetic,
                                         size_t channels) {
-    const NpyArray array = NpyArray::load(file);
     const bool perTensor = array.shape().empty() || array.shape() == std::vector<size_t>{1};
     if (!perTensor) array.requireShape({channels}, "one value or [N]");
     std::vector<Multiplier> multipliers;
@@ -92,7 +91,9 @@ LayerFolder LayerFolder::load(const fs::path& folder, unsigned multWidth) {
     const size_t channels = weights.shape()[0];
     filters.weights = weights.integers<int8_t>(INT8_MIN, INT8_MAX);
     filters.biases = readBiases(folder / "bias.npy", filters, channels, inputZeroPoint);
-    filters.multipliers = readMultipliers(folder / "multiplier.npy", filters.arithmetic, channels);
+    const NpyArray multipliers = NpyArray::load(folder / "multiplier.npy");
+    filters.multipliers = readMultipliers(multipliers, filters.arithmetic, channels);
+    layer.realMultipliers = multipliers.reals();
     return layer;
 }
 

@@ -13,6 +13,7 @@ struct LayerFolder {
     size_t rows = 0;
     std::vector<int8_t> input;  ///< [rows, taps]
     Filters filters;
+    std::vector<double> realMultipliers;  ///< one a channel, or one for all
 
     /// In the arithmetic of an array of that width. Throws InputError, naming the file and cause.
     static LayerFolder load(const fs::path& folder, unsigned multWidth);

@@ -1,6 +1,7 @@
 #include "models/ternary/matmul.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "models/formats/npy.h"
 
@@ -20,6 +21,40 @@ int64_t TernaryLayer::result(size_t vector, size_t output) const {
     for (size_t k = 0; k < inputs; ++k)
         sum += weights[output * inputs + k] * input[vector * inputs + k];
     return sum;
+}
+
+std::string arithmeticBehind(const TernaryLayer& layer, const std::vector<int32_t>& answers) {
+    const auto fits = [&](const std::function<int64_t(size_t, size_t)>& result) {
+        for (size_t i = 0; i < answers.size(); ++i) {
+            if (result(i / layer.outputs, i % layer.outputs) != answers[i]) return false;
+        }
+        return true;
+    };
+    std::vector<std::string> names;
+    for (const unsigned bits : {8, 16}) {
+        const int64_t limit = int64_t{1} << (bits - 1);
+        const std::string type = "int" + std::to_string(bits);
+        if (fits([&](size_t m, size_t n) { return signExtend(layer.result(m, n), bits); })) {
+            names.push_back("sums that wrap in " + type +
+                            ", as numpy's product of two such arrays does");
+        }
+        if (fits([&](size_t m, size_t n) {
+                return std::clamp(layer.result(m, n), -limit, limit - 1);
+            })) {
+            names.push_back("sums that saturate in " + type);
+        }
+    }
+    if (fits([&](size_t m, size_t n) { return -layer.result(m, n); }))
+        names.emplace_back("weights of the opposite sign");
+    const auto withUnsignedInput = [&](size_t m, size_t n) {
+        int64_t sum = 0;
+        for (size_t k = 0; k < layer.inputs; ++k)
+            sum += layer.weights[n * layer.inputs + k] *
+                   static_cast<uint8_t>(layer.input[m * layer.inputs + k]);
+        return sum;
+    };
+    if (fits(withUnsignedInput)) names.emplace_back("an input that is read as uint8");
+    return names.size() == 1 ? names.front() : "";
 }
 
 MatmulSchedule::MatmulSchedule(const TernaryLayer& layer, const TmatShape& shape)

@@ -23,6 +23,10 @@ struct TernaryLayer {
     std::vector<int8_t> input;
 };
 
+/// Which arithmetic other than the right one gives all of a layer's `answers`, [M, N], as a phrase.
+/// Empty if none that is known does.
+std::string arithmeticBehind(const TernaryLayer& layer, const std::vector<int32_t>& answers);
+
 /// A layer of any size as TMat beats. Each tile is loaded once for a batch of vectors and held for
 /// the rest of them; rows and columns past the layer's edge are zeros.
 class MatmulSchedule {

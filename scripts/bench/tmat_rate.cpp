@@ -82,11 +82,11 @@ int main(int argc, char** argv) {
         blocks.begin(), blocks.end(), [](const auto& each) { return each.name == "tmat_core"; });
     Params params;
     for (const auto& [name, values] : block.params) params[name] = values.front();
-    const Build build = buildAll({block.recipe(params, false)}, availableCores()).front();
+    const Build build = buildAll({block.recipe(params, Waves::None)}, availableCores()).front();
 
     // The two kinds take turns, so that a change in the machine's load touches both.
     std::array<std::vector<double>, 2> rates;
-    const auto measure = [&](size_t index, std::atomic<uint64_t>& /*progress*/) {
+    const auto measure = [&](size_t index, Heartbeat&) {
         if (!build.error.empty()) throw ToolError(build.error);
         PluginDesign design(build.files, InitialState::Zeros, 1);
         return std::to_string(index % 2 == 0 ? bareRate(design)

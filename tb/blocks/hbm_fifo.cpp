@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tb/blocks/common_mistakes.h"
 #include "tb/blocks/late_synchronizers.h"
 #include "tb/kernel/registry.h"
 
@@ -59,6 +60,12 @@ public:
 
     void clear() override { model_.reset(); }
     bool owesOutput() const override { return model_.words() != 0; }
+
+    std::optional<uint64_t> resultsInFlight() const override { return model_.words(); }
+    std::vector<Payload> answers(const Episode& episode) override {
+        return episode.inputs.front().payloads;
+    }
+    std::vector<Mistake> mistakes() override { return withCommonMistakes({}); }
 
     /// Waits until both sides have left reset.
     void start() {

@@ -13,6 +13,7 @@ public:
     const ArrayShape& shape() const { return model_.shape(); }
 
     void sendRandom(uint64_t count) override;
+    std::vector<Mistake> mistakes() override;
     void advance() override;
     void clear() override;
 

@@ -5,6 +5,7 @@
 #include "models/common/text.h"
 #include "models/int8/layer_folder.h"
 #include "models/int8/lowering.h"
+#include "models/int8/other_arithmetic.h"
 #include "models/int8/rescale_vectors.h"
 #include "tb/blocks/pe_array.h"
 #include "tb/blocks/replay_answers.h"
@@ -38,6 +39,8 @@ LOCKSTEP_TEST_WITH(pe_array, replay, TestOptions::reading(checkLayer)) {
     const Lowering lowering(bench.shape(), layer.filters, layer.rows,
                             matrixRows(layer.input.data(), layer.filters.taps));
     ReplayAnswers answers = answersFor(bench.data(), layer);
+    answers.recogniseWith(
+        [&](const std::vector<int32_t>& given) { return arithmeticBehind(layer, given); });
     std::vector<std::string> fields;
     for (size_t pe = 0; pe < bench.shape().pes; ++pe) {
         fields.push_back(peField("out_results_o", pe));

@@ -24,10 +24,15 @@ void ReplayAnswers::check(size_t row, size_t column, int64_t got, const std::str
     seen_.at(index) = true;
     if (!values_ || (*values_)[index] == got) return;
     const int64_t expected = (*values_)[index];
-    throw Failure{"reference", field,
-                  fmt::format("{} is {}, as the golden model says, but expected.npy[{}, {}] is {}",
-                              field, got, row, column, expected),
-                  expected, got};
+    Failure failure{
+        "reference", field,
+        fmt::format("{} is {}, as the golden model says, but expected.npy[{}, {}] is {}", field,
+                    got, row, column, expected),
+        expected, got};
+    const std::string arithmetic = recogniser_ ? recogniser_(*values_) : "";
+    if (!arithmetic.empty())
+        failure.hint = fmt::format("All of expected.npy matches {}.", arithmetic);
+    throw failure;
 }
 
 void ReplayAnswers::finish(Bench& bench) const {

@@ -14,6 +14,12 @@ public:
     /// Throws InputError for another shape, or a value outside [low, high].
     ReplayAnswers(const fs::path& folder, size_t rows, size_t columns, int64_t low, int64_t high);
 
+    /// Gives a phrase for the arithmetic that makes all these answers, or an empty one.
+    using Recogniser = std::function<std::string(const std::vector<int32_t>& answers)>;
+
+    /// Asked at the first difference, for the failure's hint.
+    void recogniseWith(Recogniser recogniser) { recogniser_ = std::move(recogniser); }
+
     /// Compares one result of the design, which came from `field`.
     void check(size_t row, size_t column, int64_t got, const std::string& field);
 
@@ -25,6 +31,7 @@ private:
     size_t columns_;
     std::optional<std::vector<int32_t>> values_;
     std::vector<bool> seen_;
+    Recogniser recogniser_;
 };
 
 }  // namespace lockstep

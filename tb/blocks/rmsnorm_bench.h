@@ -38,6 +38,7 @@ public:
     /// The different table entries that the design has used.
     unsigned entriesSeen() const { return entriesSeen_; }
 
+    std::vector<Mistake> mistakes() override;
     void advance() override;
 
 private:

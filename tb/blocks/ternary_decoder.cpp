@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/common/text.h"
+#include "tb/blocks/common_mistakes.h"
 #include "tb/kernel/registry.h"
 #include "tb/kernel/stream_bench.h"
 
@@ -32,6 +33,31 @@ public:
                     static_cast<uint8_t>(rng.between(LegalCodes, 255));
             }
         });
+    }
+
+    std::vector<Mistake> mistakes() override {
+        const auto recoding = [this](const char* sentence, void (*change)(FiveWeights&)) {
+            return asIf(sentence, [change](Beat& beat) {
+                for (uint8_t& code : beat.codes) {
+                    FiveWeights weights = decodeWeights(code);
+                    change(weights);
+                    if (code < LegalCodes) code = encodeWeights(weights);
+                }
+            });
+        };
+        return withCommonMistakes(
+            {recoding("The five trits of each code are in reverse order.",
+                      [](FiveWeights& five) { std::reverse(five.begin(), five.end()); }),
+             recoding("The trits' signs are swapped.",
+                      [](FiveWeights& five) {
+                          for (Trit& trit : five) trit = static_cast<Trit>(-static_cast<int>(trit));
+                      }),
+             recoding("The digits 0, 1 and 2 are read as 0, +1 and -1, as in a table that maps "
+                      "code 0 to five zeros.",
+                      [](FiveWeights& five) {
+                          for (Trit& trit : five)
+                              trit = static_cast<Trit>((static_cast<int>(trit) + 2) % 3 - 1);
+                      })});
     }
 
     /// The different codes that the design has taken.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tb/blocks/common_mistakes.h"
+#include "tb/blocks/tmat_mistakes.h"
 #include "tb/blocks/tmat_traffic.h"
 #include "tb/kernel/registry.h"
 #include "tb/kernel/stream_bench.h"
@@ -59,6 +61,16 @@ public:
                 beat.hold ? rng.fill(beat.tile) : schedule.tile(tile, beat.tile);
             });
         };
+    }
+
+    std::vector<Mistake> mistakes() override {
+        const auto beatsOf = [this](const Episode& episode) {
+            std::vector<Beat> beats;
+            for (const Payload& payload : episode.inputs.front().payloads)
+                beats.push_back(in.unpack(payload));
+            return beats;
+        };
+        return withCommonMistakes(tmatMistakes(shape, beatsOf, out));
     }
 
     void clear() override {

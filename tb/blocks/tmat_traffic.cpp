@@ -88,6 +88,8 @@ void replayLayer(Bench& bench, Output<TmatSums>& out, const TmatShape& shape,
                  const SendLayer& send) {
     const TernaryLayer layer = TernaryLayer::load(bench.data());
     ReplayAnswers answers = answersFor(bench.data(), layer);
+    answers.recogniseWith(
+        [&](const std::vector<int32_t>& given) { return arithmeticBehind(layer, given); });
     runAndVisit(bench, out, shape, layer, send,
                 [&](size_t vector, size_t output, int32_t sum, size_t unit) {
                     // The model wraps as the RTL does, but a user's layer must not.

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "tb/blocks/common_mistakes.h"
 #include "tb/blocks/late_synchronizers.h"
+#include "tb/blocks/tmat_mistakes.h"
 #include "tb/blocks/tmat_traffic.h"
 #include "tb/kernel/registry.h"
 
@@ -20,6 +22,12 @@ void fillWithLegalCodes(Bits& beat, Rng& rng) {
     for (size_t i = 0; i < beat.byteCount(); ++i) {
         beat.bytes()[i] = static_cast<uint8_t>(beat.bytes()[i] * LegalCodes / 256);
     }
+}
+
+uint8_t withTritsReversed(uint8_t code) {
+    FiveWeights weights = decodeWeights(code);
+    std::reverse(weights.begin(), weights.end());
+    return encodeWeights(weights);
 }
 
 /// A schedule's packed tiles, made on demand. The channels run apart by no more than their FIFOs
@@ -153,6 +161,22 @@ public:
     }
 
     bool owesOutput() const override { return model_.owesOutput(); }
+    std::optional<uint64_t> resultsInFlight() const override { return model_.resultsInFlight(); }
+
+    std::vector<Payload> answers(const Episode& episode) override {
+        return tmatAnswers(shape.tmat, beatsOf(episode, false), out);
+    }
+
+    std::vector<Mistake> mistakes() override {
+        std::vector<Mistake> own = tmatMistakes(
+            shape.tmat, [this](const Episode& episode) { return beatsOf(episode, false); }, out);
+        own.push_back(answering("The five trits of each code are in reverse order.",
+                                [this](const Episode& episode) {
+                                    return tmatAnswers(shape.tmat, beatsOf(episode, true), out);
+                                }));
+        return withCommonMistakes(own);
+    }
+
     bool codeErrorFlag() const { return codeError_.signal().bit(); }
 
     const WeightPathShape shape;
@@ -161,6 +185,31 @@ public:
     std::vector<Source*> channels;
 
 private:
+    /// Gives each beat of activations the tile that the channels carried for it.
+    std::vector<TmatModel::In> beatsOf(const Episode& episode, bool reverseCodes) {
+        const TilePacking packing = shape.packing();
+        std::vector<TmatModel::In> beats;
+        size_t firstBeat = 0;
+        for (const Payload& payload : episode.inputs.back().payloads) {
+            TmatModel::In beat{in.unpack(payload), Bits(2 * shape.tmat.tileTrits())};
+            for (size_t channel = 0; channel < channels.size() && !beat.hold; ++channel) {
+                const std::vector<Payload>& carried = episode.inputs[channel].payloads;
+                if (carried.size() < firstBeat + packing.shareBeats()) return beats;
+                std::vector<uint8_t> share;
+                for (size_t i = 0; i < packing.shareBeats(); ++i) {
+                    const uint8_t* bytes = carried[firstBeat + i][0].bytes();
+                    share.insert(share.end(), bytes, bytes + packing.beatBytes);
+                }
+                if (reverseCodes)
+                    std::transform(share.begin(), share.end(), share.begin(), withTritsReversed);
+                packing.unpackShare(share.data(), channel, beat.tile);
+            }
+            firstBeat += beat.hold ? 0 : packing.shareBeats();
+            beats.push_back(std::move(beat));
+        }
+        return beats;
+    }
+
     void cover(const TmatActivations& offered) {
         const bool taken = model_.inReady(&offered, out.ready());
         starved_.hitIf(!taken && out.ready());

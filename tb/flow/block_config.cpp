@@ -7,11 +7,12 @@
 
 #include "models/common/text.h"
 #include "models/formats/yaml.h"
+#include "tb/blocks/port_bench.h"
 #include "tb/flow/interface_config.h"
 #include "tb/flow/paths.h"
 #include "tb/flow/rtl_config.h"
+#include "tb/flow/saved_stimulus.h"
 #include "tb/flow/user_code.h"
-#include "tb/kernel/port_bench.h"
 #include "tb/kernel/user_model.h"
 
 namespace lockstep {
@@ -38,6 +39,7 @@ void readModel(const Yaml& root, BlockConfig& block) {
     }
     const Words ownersBefore = registry.testOwners();
     loadUserCode(files);
+    block.codeFiles = files;
 
     UserModel& user = UserModel::instance();
     if (!files.empty()) user.file = displayPath(files.front());
@@ -148,13 +150,14 @@ BlockConfig BlockConfig::load(const fs::path& file) {
     block.description = readInterface(root);
     block.description.place = displayPath(block.file);
     readModel(root, block);
+    for (TestCase& test : pinnedTests(block)) block.tests.push_back(std::move(test));
     readTestplan(root, block);
     return block;
 }
 
 std::vector<BlockConfig> BlockConfig::builtIn() {
     std::vector<BlockConfig> blocks;
-    for (const fs::path& file : yamlFilesIn(shareDir() / "configs/blocks")) {
+    for (const fs::path& file : filesIn(shareDir() / "configs/blocks", ".yaml")) {
         blocks.push_back(load(file));
         blocks.back().isBuiltIn = true;
         if (blocks.back().name != file.stem()) {

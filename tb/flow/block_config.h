@@ -33,7 +33,7 @@ struct BlockConfig {
     std::string checkedValue(const std::string& param, const std::string& value,
                              const std::string& place) const;
 
-    Recipe recipe(const Params& values, bool waves) const {
+    Recipe recipe(const Params& values, Waves waves) const {
         return {name, rtl, values, waves, description.gray};
     }
 
@@ -45,7 +45,8 @@ struct BlockConfig {
     Sweep params;
     std::vector<std::pair<std::string, Sweep>> sizes;  ///< changes to `params`; "default" is first
     Interface description;
-    std::string model;  ///< a bench's name, or a C++ file
+    std::string model;                ///< a bench's name, or a C++ file
+    std::vector<fs::path> codeFiles;  ///< the user's C++
     BenchFactory makeBench;
     std::vector<TestCase> tests;
     std::vector<TestplanEntry> testplan;

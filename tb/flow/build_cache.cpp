@@ -20,6 +20,7 @@ namespace {
 /// Raise this when a change to the flow makes other plug-ins from the same inputs.
 constexpr const char* CacheFormat = "1";
 constexpr const char* Library = "plugin.so";
+constexpr const char* FilesRead = "files.txt";
 constexpr const char* Warnings = "warnings.txt";
 
 std::string hashOf(const Words& parts) {
@@ -106,15 +107,15 @@ BuildCache::BuildCache(Toolchain tools, fs::path folder)
                 hashOfFiles(shareDir() / "plugin", {"abi.h", "model_adapter.h", "runtime.cpp"})});
 }
 
-fs::path BuildCache::runtimeEntry(bool waves) const {
-    return folder_ / "runtimes" / (toolsKey_ + (waves ? "-waves" : ""));
+fs::path BuildCache::runtimeEntry(Waves waves) const {
+    return folder_ / "runtimes" / fmt::format("{}-{}", toolsKey_, static_cast<int>(waves));
 }
 
-std::optional<fs::path> BuildCache::findRuntime(bool waves) const {
+std::optional<fs::path> BuildCache::findRuntime(Waves waves) const {
     return libraryIn(runtimeEntry(waves));
 }
 
-fs::path BuildCache::buildRuntime(bool waves) const {
+fs::path BuildCache::buildRuntime(Waves waves) const {
     const Workshop workshop(folder_ / "work" / runtimeEntry(waves).filename());
     if (auto found = findRuntime(waves)) return *found;
     compileRuntime(tools_, waves, workshop.folder(), workshop.product() / Library);
@@ -178,6 +179,7 @@ fs::path BuildCache::buildDesign(const Recipe& recipe) const {
         compileDesign(tools_, verilated, recipe.waves, workshop.folder(),
                       workshop.product() / Library);
         writeFileAtomically(workshop.product() / Warnings, verilated.warnings);
+        writeFileAtomically(workshop.product() / FilesRead, joined(verilated.filesRead, "\n"));
         return workshop.publish(entry);
     }
 }
@@ -200,6 +202,10 @@ fs::path BuildCache::buildUserCode(const fs::path& file) const {
 RtlModule BuildCache::elaborate(const Recipe& recipe) const {
     const Workshop workshop(folder_ / "work" / recipeKey(recipe));
     return verilate(tools_, recipe, workshop.folder()).top;
+}
+
+Words BuildCache::filesOf(const fs::path& design) {
+    return split(readFile(design.parent_path() / FilesRead), '\n');
 }
 
 std::string BuildCache::warningsOf(const fs::path& design) {

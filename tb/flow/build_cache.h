@@ -14,8 +14,8 @@ public:
     BuildCache(Toolchain tools, fs::path folder);
 
     /// Verilator's run-time library, which all designs share.
-    std::optional<fs::path> findRuntime(bool waves) const;
-    fs::path buildRuntime(bool waves) const;
+    std::optional<fs::path> findRuntime(Waves waves) const;
+    fs::path buildRuntime(Waves waves) const;
 
     std::optional<fs::path> findDesign(const Recipe& recipe) const;
     fs::path buildDesign(const Recipe& recipe) const;
@@ -26,11 +26,14 @@ public:
     /// Reads a design's top module, and keeps nothing.
     RtlModule elaborate(const Recipe& recipe) const;
 
+    /// The sources of this design, relative to its recipe's base.
+    static Words filesOf(const fs::path& design);
+
     /// What Verilator said when it built this design.
     static std::string warningsOf(const fs::path& design);
 
 private:
-    fs::path runtimeEntry(bool waves) const;
+    fs::path runtimeEntry(Waves waves) const;
     fs::path designEntry(const Recipe& recipe) const;
     std::string recipeKey(const Recipe& recipe) const;
     fs::path inputListOf(const Recipe& recipe) const;

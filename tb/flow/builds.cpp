@@ -16,7 +16,7 @@ namespace {
 /// A design, or else the runtime that `waves` says.
 struct Task {
     const Recipe* recipe;
-    bool waves;
+    Waves waves;
     fs::path library = {};
     std::string error = {};
 
@@ -43,7 +43,7 @@ Words eachWarning(const std::string& text) {
 
 std::vector<Build> buildAll(const std::vector<Recipe>& recipes, unsigned jobs) {
     const BuildCache cache(Toolchain::find(), cacheDir());
-    std::map<bool, Task> runtimes;
+    std::map<Waves, Task> runtimes;
     std::vector<Task> designs;
     for (const Recipe& recipe : recipes) {
         runtimes.try_emplace(recipe.waves, Task{nullptr, recipe.waves});
@@ -59,7 +59,7 @@ std::vector<Build> buildAll(const std::vector<Recipe>& recipes, unsigned jobs) {
     }
 
     Progress progress("building", missing.size());
-    const auto build = [&](size_t index, std::atomic<uint64_t>& /*progress*/) {
+    const auto build = [&](size_t index, Heartbeat&) {
         const Task& task = *missing[index];
         return task.recipe != nullptr ? cache.buildDesign(*task.recipe).string()
                                       : cache.buildRuntime(task.waves).string();
@@ -85,6 +85,7 @@ std::vector<Build> buildAll(const std::vector<Recipe>& recipes, unsigned jobs) {
         builds.push_back({{runtime.library, design.library},
                           runtime.error.empty() ? design.error : runtime.error});
         if (design.library.empty()) continue;
+        builds.back().sources = BuildCache::filesOf(design.library);
         for (const std::string& warning : eachWarning(BuildCache::warningsOf(design.library))) {
             // The sizes of a sweep repeat a warning with other numbers, at the same place.
             const std::string place = warning.substr(0, warning.find(": ", warning.find(": ") + 1));

@@ -10,7 +10,8 @@ namespace lockstep {
 
 struct Build {
     PluginFiles files;
-    std::string error;  ///< why a tool could not make it; empty if it is there
+    std::string error;   ///< why a tool could not make it; empty if it is there
+    Words sources = {};  ///< all that Verilator read, relative to the recipe's base
 };
 
 /// Finds each design in the cache or builds it, `jobs` at a time, and logs Verilator's warnings.

@@ -56,6 +56,12 @@ std::string outputOf(const Words& words, const fs::path& workingDir) {
                                 trimmed(std::string_view(result.output).substr(0, 4000))));
 }
 
+void startDetached(const Words& words) {
+    Words command = {"sh", "-c", R"(setsid "$@" >/dev/null 2>&1 &)", "sh"};
+    append(command, words);
+    outputOf(command);
+}
+
 std::optional<fs::path> findProgram(const std::string& name) {
     const char* path = std::getenv("PATH");
     const bool hasFolder = name.find('/') != std::string::npos;

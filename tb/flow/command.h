@@ -21,6 +21,9 @@ CommandResult runCommand(const Words& words, const fs::path& workingDir = ".");
 /// The output of a program that must succeed, or a ToolError that quotes it.
 std::string outputOf(const Words& words, const fs::path& workingDir = ".");
 
+/// Starts a program that outlives this one, and says nothing.
+void startDetached(const Words& words);
+
 /// Looks a program up as a shell would.
 std::optional<fs::path> findProgram(const std::string& name);
 

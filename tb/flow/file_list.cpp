@@ -52,8 +52,7 @@ fs::path findPath(const Located& path, const std::vector<fs::path>& folders, fs:
 
 /// Words with their places. Comments are dropped, and double quotes keep a word's spaces.
 std::vector<Located> wordsOf(const fs::path& file) {
-    std::string text = readFile(file, MaxListBytes);
-    if (text.rfind("\xef\xbb\xbf", 0) == 0) text.erase(0, 3);
+    const std::string text(withoutBom(readFile(file, MaxListBytes)));
     const std::string name = displayPath(file);
     std::vector<Located> words;
     size_t line = 1;

@@ -15,6 +15,7 @@
 #include <cstring>
 #include <list>
 #include <memory>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -28,6 +29,7 @@ using End = JobResult::End;
 
 constexpr timespec PollInterval{0, 100'000'000};
 constexpr double PollSeconds = 0.1;
+constexpr int GraceSeconds = 10;
 constexpr off_t MaxOutputBytes = 1 << 20;
 
 [[noreturn]] void failWithErrno(const char* what) {
@@ -65,7 +67,7 @@ private:
 
 /// The memory that a child shares with its parent.
 struct Shared {
-    std::atomic<uint64_t> progress{0};
+    Heartbeat heartbeat;
     End end = End::Crashed;  // until the child says otherwise
 };
 
@@ -115,6 +117,12 @@ public:
     }
 
     ~Child() {
+        // Asked first, so that it can close its wave.
+        if (!ended_) kill(pid_, SIGTERM);
+        for (int waited = 0; !ended_ && waited < GraceSeconds * 1000; ++waited) {
+            ended_ = waitpid(pid_, nullptr, WNOHANG) != 0;
+            usleep(1000);
+        }
         kill(-pid_, SIGKILL);
         while (TEMP_FAILURE_RETRY(waitpid(-pid_, nullptr, 0)) > 0) {
         }
@@ -135,6 +143,7 @@ public:
             watchForHang(hangSeconds, now);
             return false;
         }
+        ended_ = true;
         result.end = shared_->end;
         result.text = returned_.tail(INT32_MAX);
         if (result.end == End::Crashed && hung_) {
@@ -147,7 +156,8 @@ public:
                     : fmt::format("exited early with status {}", WEXITSTATUS(status));
         }
         result.output = printed_.tail(MaxOutputBytes);
-        result.progress = shared_->progress;
+        result.cycle = shared_->heartbeat.cycle;
+        result.time = shared_->heartbeat.time;
         result.seconds = std::chrono::duration<double>(now - started_).count();
         result.peakMegabytes = static_cast<double>(usage.ru_maxrss) / 1024;
         return true;
@@ -161,12 +171,13 @@ private:
         const double gap = std::chrono::duration<double>(now - lastPoll_).count();
         stillSeconds_ += std::min(gap, 2 * PollSeconds);
         lastPoll_ = now;
-        if (const uint64_t progress = shared_->progress; progress != lastProgress_) {
+        if (const uint64_t progress = shared_->heartbeat.time; progress != lastProgress_) {
             lastProgress_ = progress;
             stillSeconds_ = 0;
         }
-        hung_ |= hangSeconds > 0 && stillSeconds_ > hangSeconds;
-        if (hung_) kill(-pid_, SIGKILL);
+        if (hangSeconds == 0 || stillSeconds_ <= hangSeconds) return;
+        if (!std::exchange(hung_, true)) kill(pid_, SIGTERM);
+        if (stillSeconds_ > hangSeconds + GraceSeconds) kill(-pid_, SIGKILL);
     }
 
     [[noreturn]] void work(const Jobs& jobs, pid_t parent, const BlockedSignals& signals) {
@@ -181,7 +192,7 @@ private:
         End end = End::Returned;
         std::string text;
         try {
-            text = jobs.work(index_, shared_->progress);
+            text = jobs.work(index_, shared_->heartbeat);
         } catch (const InputError& error) {
             end = End::BadInput;
             text = error.what();
@@ -207,6 +218,7 @@ private:
     uint64_t lastProgress_ = 0;
     double stillSeconds_ = 0;
     bool hung_ = false;
+    bool ended_ = false;
 };
 
 }  // namespace

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <string>
+
+#include "tb/kernel/heartbeat.h"
 
 namespace lockstep {
 
@@ -14,9 +15,10 @@ struct JobResult {
     const std::string& orThrow() const;
 
     End end = End::Crashed;
-    std::string text;       ///< what the job returned, or the cause of its end
-    std::string output;     ///< the last megabyte that it printed
-    uint64_t progress = 0;  ///< its last word on how far it was
+    std::string text;    ///< what the job returned, or the cause of its end
+    std::string output;  ///< the last megabyte that it printed
+    uint64_t cycle = 0;  ///< its last heartbeat
+    uint64_t time = 0;
     double seconds = 0;
     double peakMegabytes = 0;  ///< of the job or the largest program that it ran
 };
@@ -30,10 +32,10 @@ struct Interrupted {
 struct Jobs {
     size_t count = 0;
     unsigned parallel = 1;
-    /// A job whose progress stands still this long is killed. 0 for no limit.
+    /// A job whose heartbeat stands still this long is killed. 0 for no limit.
     double hangSeconds = 0;
     /// Runs in the child.
-    std::function<std::string(size_t index, std::atomic<uint64_t>& progress)> work;
+    std::function<std::string(size_t index, Heartbeat& heartbeat)> work;
     /// Runs in the parent, in the order in which jobs end. If it throws, the rest are killed.
     std::function<void(size_t index, JobResult& result)> done;
 };

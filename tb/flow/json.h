@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/common/text.h"
+#include "tb/kernel/outcome.h"
 
 namespace lockstep {
 
@@ -14,6 +15,9 @@ using Json = nlohmann::ordered_json;
 inline std::string jsonText(const Json& value) {
     return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
+
+/// Null for none.
+Json failureJson(const std::optional<Failure>& failure);
 
 /// A parameter's value: a number where it is one.
 inline Json paramJson(const std::string& value) {

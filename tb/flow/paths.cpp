@@ -9,10 +9,14 @@
 
 namespace lockstep {
 
-fs::path prefixDir() {
+fs::path libraryPath() {
     Dl_info library{};
-    dladdr(reinterpret_cast<void*>(&prefixDir), &library);
-    return fs::canonical(library.dli_fname).parent_path().parent_path();
+    dladdr(reinterpret_cast<void*>(&libraryPath), &library);
+    return fs::canonical(library.dli_fname);
+}
+
+fs::path prefixDir() {
+    return libraryPath().parent_path().parent_path();
 }
 
 fs::path shareDir() {
@@ -27,11 +31,11 @@ fs::path cacheDir() {
     throw ToolError("there is no place for the build cache: set XDG_CACHE_HOME or HOME");
 }
 
-std::vector<fs::path> yamlFilesIn(const fs::path& folder) {
+std::vector<fs::path> filesIn(const fs::path& folder, const std::string& extension) {
     std::vector<fs::path> files;
     for (const fs::path& file : fs::directory_iterator(fs::canonical(folder))) {
         const bool hidden = file.filename().string().front() == '.';
-        if (file.extension() == ".yaml" && !hidden) files.push_back(file);
+        if (file.extension() == extension && !hidden) files.push_back(file);
     }
     std::sort(files.begin(), files.end());
     return files;

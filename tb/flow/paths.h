@@ -6,6 +6,8 @@
 
 namespace lockstep {
 
+fs::path libraryPath();
+
 /// Where Lockstep is installed or built: the folder above its library.
 fs::path prefixDir();
 
@@ -16,7 +18,7 @@ fs::path shareDir();
 /// `$XDG_CACHE_HOME/lockstep`, or `~/.cache/lockstep`.
 fs::path cacheDir();
 
-/// The .yaml files of a folder, by name.
-std::vector<fs::path> yamlFilesIn(const fs::path& folder);
+/// The files of a folder that have this extension, by name.
+std::vector<fs::path> filesIn(const fs::path& folder, const std::string& extension);
 
 }  // namespace lockstep

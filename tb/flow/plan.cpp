@@ -9,6 +9,7 @@
 #include "models/common/text.h"
 #include "tb/flow/pattern.h"
 #include "tb/flow/suite.h"
+#include "tb/kernel/stimulus.h"
 
 namespace lockstep {
 namespace {
@@ -138,6 +139,14 @@ private:
     void add(const BlockConfig& block, const Sweep& changes, const TestCase& test, uint64_t seeds) {
         Sweep sweep = block.params;
         for (const auto& [name, values] : changes) sweep[name] = values;
+        const std::shared_ptr<const Stimulus>& saved = test.options.stimulus;
+        if (saved) {
+            seeds = 1;
+            sweep.clear();
+            for (const auto& [name, values] : block.params) sweep[name] = {values.front()};
+            for (const auto& [name, value] : saved->params)
+                sweep[name] = {block.checkedValue(name, value, saved->file)};
+        }
         for (const auto& [name, values] : overrides_) {
             // A user's YAML need not list every parameter; Verilator refuses one that is unknown.
             if (block.isBuiltIn && block.params.count(name) == 0) continue;
@@ -152,7 +161,7 @@ private:
         const fs::path data = test.options.checkData ? selection_.data : fs::path();
         for (const Params& params : points) {
             for (uint64_t i = 0; i < seeds; ++i) {
-                Run run{&block, &test, params, selection_.seed + i, data};
+                Run run{&block, &test, params, saved ? saved->seed : selection_.seed + i, data};
                 if (names_.insert(run.name()).second) runs_.push_back(std::move(run));
             }
         }
@@ -227,6 +236,8 @@ Words Run::arguments() const {
     for (const auto& [param, value] : chosenParams()) {
         append(words, {"--param", fmt::format("{}={}", param, value)});
     }
+    if (test->name == StimulusTest && test->options.stimulus)
+        append(words, {"--stimulus", test->options.stimulus->file});
     if (!data.empty()) append(words, {"--data", displayPath(data)});
     return words;
 }

@@ -36,6 +36,9 @@ struct Run {
     Words arguments() const;
 };
 
+/// The name of the test that --stimulus makes.
+constexpr const char* StimulusTest = "stimulus";
+
 constexpr size_t MaxRuns = 1'000'000;
 
 /// The runs in a fixed order, each once, pointing into `blocks`. Throws InputError for a name that

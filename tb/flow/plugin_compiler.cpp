@@ -47,14 +47,15 @@ std::string designSource(const Verilated& verilated, const fs::path& folder) {
 
     Words ports;
     for (const RtlPort& port : verilated.top.ports) {
-        ports.push_back(fmt::format("{{R\"port({})port\", &top.{}, {}, {}, {}}}", port.name,
-                                    port.member, port.width, port.isInput, port.isSigned));
+        ports.push_back(fmt::format("{{R\"port({})port\", &top.{}, {}, {}, {}, \"{}\"}}", port.name,
+                                    port.member, port.width, port.isInput, port.isSigned,
+                                    port.range));
     }
     return fmt::format(R"({}
 #include "model_adapter.h"
 using namespace lockstep::abi;
-extern "C" __attribute__((visibility("default"))) Model* lockstepCreateModel(Context& context) {{
-    return new ModelAdapter<Vdesign>(context, [](Vdesign& top) {{
+extern "C" __attribute__((visibility("default"))) Model* lockstepCreateModel(Context& context, const char* scope) {{
+    return new ModelAdapter<Vdesign>(context, scope, [](Vdesign& top) {{
         return std::vector<Variable>{{{}}};
     }});
 }}
@@ -64,19 +65,19 @@ extern "C" __attribute__((visibility("default"))) Model* lockstepCreateModel(Con
 
 }  // namespace
 
-void compileRuntime(const Toolchain& tools, bool waves, const fs::path& folder,
+void compileRuntime(const Toolchain& tools, Waves waves, const fs::path& folder,
                     const fs::path& library) {
     Words words = {"-O1",      (shareDir() / "plugin/runtime.cpp").string(),
                    "-o",       library.string(),
                    "-pthread", "-latomic"};
-    if (waves) words.emplace_back("-lz");
+    if (waves == Waves::Fst) words.emplace_back("-lz");
     // Older Verilators bring their own copy of LZ4.
-    if (waves && !fs::exists(tools.verilatorIncludes / "gtkwave/lz4.c"))
+    if (waves == Waves::Fst && !fs::exists(tools.verilatorIncludes / "gtkwave/lz4.c"))
         words.emplace_back("-llz4");
     compile(tools.compileCommand(waves), words, folder);
 }
 
-void compileDesign(const Toolchain& tools, const Verilated& verilated, bool waves,
+void compileDesign(const Toolchain& tools, const Verilated& verilated, Waves waves,
                    const fs::path& folder, const fs::path& library) {
     writeFileAtomically(folder / "plugin.cxx", designSource(verilated, folder));
     compile(tools.compileCommand(waves),

@@ -37,7 +37,10 @@ Words verilatorArguments(const Recipe& recipe) {
                    // Warnings do not stop a run, but an elaboration-time $error or $fatal must.
                    "-Wno-fatal", "-Werror-USERFATAL", "-Werror-USERERROR"};
     // Wider signals would be left out of the wave without a word.
-    if (recipe.waves) append(words, {"--trace-fst", "--trace-max-width", "1048576"});
+    if (recipe.waves != Waves::None) {
+        append(words, {recipe.waves == Waves::Fst ? "--trace-fst" : "--trace", "--trace-max-width",
+                       "1048576"});
+    }
     for (const auto& [name, value] : recipe.params) {
         words.push_back(fmt::format("-G{}={}", name, verilogLiteral(value)));
     }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tb/flow/command.h"
+#include "tb/flow/toolchain.h"
 #include "tb/kernel/bench.h"
 
 namespace lockstep {
@@ -21,7 +21,7 @@ struct Recipe {
     std::string block;  ///< for messages only
     RtlSources rtl;
     Params params;
-    bool waves = false;
+    Waves waves = Waves::None;
     std::vector<Located> watched = {};  ///< inner signals that the testbench reads
 };
 

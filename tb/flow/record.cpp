@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "tb/flow/json.h"
 
 namespace lockstep {
@@ -26,14 +28,6 @@ Json paramsJson(const Params& params) {
     return object;
 }
 
-Json failureJson(const std::optional<Failure>& failure) {
-    if (!failure) return nullptr;
-    return {{"kind", failure->kind},       {"cycle", failure->cycle},
-            {"signal", failure->signal},   {"expected", orNull(failure->expected)},
-            {"got", orNull(failure->got)}, {"clock", failure->clock},
-            {"time_ps", failure->time},    {"message", failure->message}};
-}
-
 Json outcomeJson(const Outcome& outcome) {
     return {{"cycles", outcome.cycles},
             {"compared", outcome.compared},
@@ -55,7 +49,40 @@ Json runJson(const Record& record) {
     return run;
 }
 
+Outcome outcomeFrom(const Json& value) {
+    Outcome outcome;
+    value.at("cycles").get_to(outcome.cycles);
+    value.at("compared").get_to(outcome.compared);
+    value.at("notes").get_to(outcome.notes);
+    value.at("bins").get_to(outcome.bins);
+    if (const Json& failure = value.at("failure"); !failure.is_null()) {
+        outcome.failure = Failure{failure.at("kind"),
+                                  failure.at("signal"),
+                                  failure.at("message"),
+                                  optionalNumber(failure.at("expected")),
+                                  optionalNumber(failure.at("got")),
+                                  failure.at("clock"),
+                                  failure.at("cycle"),
+                                  failure.at("time_ps"),
+                                  failure.at("hint").is_null() ? "" : failure.at("hint")};
+    }
+    return outcome;
+}
+
 }  // namespace
+
+Json failureJson(const std::optional<Failure>& failure) {
+    if (!failure) return nullptr;
+    return {{"kind", failure->kind},
+            {"cycle", failure->cycle},
+            {"signal", failure->signal},
+            {"expected", orNull(failure->expected)},
+            {"got", orNull(failure->got)},
+            {"clock", failure->clock},
+            {"time_ps", failure->time},
+            {"message", failure->message},
+            {"hint", failure->hint.empty() ? Json() : Json(failure->hint)}};
+}
 
 const char* nameOf(Status status) {
     return status == Status::Pass ? "pass" : status == Status::Fail ? "fail" : "error";
@@ -72,6 +99,8 @@ std::string toJson(const Record& record) {
     whole.update({{"chosen_params", paramsJson(record.chosenParams)},
                   {"config", orNull(record.config)},
                   {"data", orNull(record.data)},
+                  {"stimulus", orNull(record.stimulus)},
+                  {"sources", record.sources},
                   {"build", record.build},
                   {"seconds", std::round(record.seconds * 1000) / 1000},
                   {"peak_mb", std::lround(record.peakMegabytes)}});
@@ -93,23 +122,47 @@ std::string encodeOutcome(const Outcome& outcome) {
 }
 
 Outcome decodeOutcome(const std::string& text) {
-    const Json value = Json::parse(text);
-    Outcome outcome;
-    value.at("cycles").get_to(outcome.cycles);
-    value.at("compared").get_to(outcome.compared);
-    value.at("notes").get_to(outcome.notes);
-    value.at("bins").get_to(outcome.bins);
-    if (const Json& failure = value.at("failure"); !failure.is_null()) {
-        outcome.failure = Failure{failure.at("kind"),
-                                  failure.at("signal"),
-                                  failure.at("message"),
-                                  optionalNumber(failure.at("expected")),
-                                  optionalNumber(failure.at("got")),
-                                  failure.at("clock"),
-                                  failure.at("cycle"),
-                                  failure.at("time_ps")};
+    return outcomeFrom(Json::parse(text));
+}
+
+Record loadRecord(const fs::path& dir) {
+    const fs::path file = dir.filename() == "record.json" ? dir : dir / "record.json";
+    if (!fs::exists(file))
+        throw InputError(
+            fmt::format("{}: not a run's folder, since it has no record.json", displayPath(dir)));
+    try {
+        // Deeper than any record, and a stack would overflow on what is far deeper.
+        const auto refuseNesting = [&](int depth, Json::parse_event_t, Json&) {
+            if (depth > 16) throw InputError(displayPath(file) + ": nested too deeply");
+            return true;
+        };
+        const Json value = Json::parse(readFile(file, 16 << 20), refuseNesting);
+        if (value.at("version").get<int>() > Record::Version)
+            throw InputError(displayPath(file) + ": its version needs a newer Lockstep");
+        const auto pathAt = [&](const char* key) {
+            return value.at(key).is_null() ? "" : value.at(key).get<std::string>();
+        };
+        Record record;
+        value.at("block").get_to(record.block);
+        value.at("test").get_to(record.test);
+        value.at("seed").get_to(record.seed);
+        value.at("sources").get_to(record.sources);
+        for (const auto& [name, param] : value.at("params").items()) {
+            record.params[name] =
+                param.is_string() ? param.get<std::string>() : std::to_string(param.get<int64_t>());
+        }
+        record.config = pathAt("config");
+        record.data = pathAt("data");
+        record.stimulus = pathAt("stimulus");
+        record.dir = fs::canonical(file).parent_path();
+        record.outcome = outcomeFrom(value);
+        record.status = !record.outcome.failure        ? Status::Pass
+                        : value.at("status") == "fail" ? Status::Fail
+                                                       : Status::Error;
+        return record;
+    } catch (const Json::exception& error) {
+        throw InputError(fmt::format("{}: damaged: {}", displayPath(file), error.what()));
     }
-    return outcome;
 }
 
 }  // namespace lockstep

@@ -22,7 +22,9 @@ struct Record {
     Params chosenParams;  ///< those that the block's defaults do not settle
     fs::path config;      ///< empty for one of Lockstep's own blocks
     fs::path data;
-    std::string build;  ///< the design's key in the build cache
+    fs::path stimulus;
+    std::map<std::string, std::string> sources;  ///< a hash of each, by its path
+    std::string build;                           ///< the design's key in the build cache
     fs::path dir;
     fs::path wave;
     std::string command;  ///< repeats the run
@@ -33,6 +35,9 @@ struct Record {
 };
 
 size_t countWith(const std::vector<Record>& records, Status status);
+
+/// Reads the record.json in a run's folder. Throws InputError.
+Record loadRecord(const fs::path& dir);
 
 /// A run's record.json.
 std::string toJson(const Record& record);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "tb/flow/job_pool.h"
 #include "tb/flow/plan.h"
 #include "tb/flow/record.h"
 
@@ -14,6 +15,9 @@ struct RegressionOptions {
     bool waves = false;
     double hangSeconds = 60;
 };
+
+/// The failure of a simulation that did not end by itself.
+Failure failureOfJob(const JobResult& result);
 
 /// Builds what is missing and simulates each run in a process of its own. Each leaves a record in
 /// its folder under `out`, and they are returned in the order of `runs`.

@@ -22,7 +22,7 @@ fs::path suiteFile(const std::string& nameOrFile) {
 
 Words Suite::builtInNames() {
     Words names;
-    for (const fs::path& file : yamlFilesIn(shareDir() / "configs/suites")) {
+    for (const fs::path& file : filesIn(shareDir() / "configs/suites", ".yaml")) {
         names.push_back(file.stem().string());
     }
     return names;

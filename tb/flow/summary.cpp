@@ -32,23 +32,8 @@ std::vector<Group> groupBy(const std::vector<Record>& records, KeyOf keyOf) {
     return groups;
 }
 
-/// Lane 3 and lane 9 of one port are one cause.
-std::string withoutIndices(const std::string& signal) {
-    std::string name;
-    bool inside = false;
-    for (const char letter : signal) {
-        inside |= letter == '[';
-        if (!inside) name += letter;
-        inside &= letter != ']';
-    }
-    return name;
-}
-
 std::string causeOf(const Record& record) {
-    const auto& failure = record.outcome.failure;
-    if (!failure) return "";
-    return fmt::format("{}: {}{}{}", record.block, failure->kind,
-                       failure->signal.empty() ? "" : " on ", withoutIndices(failure->signal));
+    return record.outcome.failure ? record.block + ": " + record.outcome.failure->cause() : "";
 }
 
 Words designRow(const Group& runs) {
@@ -125,7 +110,8 @@ std::string onlyWith(const Group& failing, const std::vector<Record>& records) {
 }
 
 /// Shows the run that failed soonest, as the quickest to debug.
-std::string explain(const Group& runs, const std::vector<Record>& records) {
+std::string explain(const Group& runs, const std::vector<Record>& records,
+                    const std::string& program) {
     const Record& first = **std::min_element(runs.begin(), runs.end(), [](auto* one, auto* other) {
         return one->outcome.failure->cycle < other->outcome.failure->cycle;
     });
@@ -136,11 +122,17 @@ std::string explain(const Group& runs, const std::vector<Record>& records) {
         tests.resize(MaxTestsNamed);
         tests.push_back(fmt::format("{} more", distinct.size() - MaxTestsNamed));
     }
-    std::string text =
-        fmt::format("\n{} {}, in {} ({}){}\n  {}\n  repeat: {}\n  folder: {}\n",
-                    first.status == Status::Fail ? "FAIL" : "ERROR", causeOf(first),
-                    counted(runs.size(), "run"), joined(tests, ", "), onlyWith(runs, records),
-                    describe(*first.outcome.failure), first.command, displayPath(first.dir));
+    std::string text = fmt::format("\n{} {}, in {} ({}){}\n  {}\n",
+                                   first.status == Status::Fail ? "FAIL" : "ERROR", causeOf(first),
+                                   counted(runs.size(), "run"), joined(tests, ", "),
+                                   onlyWith(runs, records), describe(*first.outcome.failure));
+    if (!first.outcome.failure->hint.empty())
+        text += fmt::format("  hint:   {}\n", first.outcome.failure->hint);
+    text += fmt::format("  repeat: {}\n", first.command);
+    if (first.outcome.failure->kind != "tool") {
+        text += fmt::format("  debug:  {} debug {}\n", shellQuoted(program),
+                            shellQuoted(displayPath(first.dir)));
+    }
     if (!first.wave.empty()) text += fmt::format("  wave:   {}\n", displayPath(first.wave));
     return text;
 }
@@ -153,13 +145,13 @@ std::string describe(const Failure& failure) {
                        failure.time / 1000, failure.time % 1000, failure.message);
 }
 
-std::string summarise(const std::vector<Record>& records) {
+std::string summarise(const std::vector<Record>& records, const std::string& program) {
     std::vector<Words> rows = {{"block", "design", "passed", "cycles", "compared", "bins"}};
     const auto designOf = [](const Record& run) { return run.block + " " + describe(run.params); };
     for (const Group& runs : groupBy(records, designOf)) rows.push_back(designRow(runs));
     std::string text = formatTable(rows, "llrrrr");
     text += testsResults(records);
-    for (const Group& runs : groupBy(records, causeOf)) text += explain(runs, records);
+    for (const Group& runs : groupBy(records, causeOf)) text += explain(runs, records, program);
 
     if (!records.back().wave.empty()) {
         const fs::path& wave = records.back().wave;

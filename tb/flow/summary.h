@@ -11,6 +11,6 @@ namespace lockstep {
 std::string describe(const Failure& failure);
 
 /// For a terminal: a row a design, the failures grouped by cause, and the count of runs.
-std::string summarise(const std::vector<Record>& records);
+std::string summarise(const std::vector<Record>& records, const std::string& program = "lockstep");
 
 }  // namespace lockstep

@@ -60,7 +60,7 @@ Toolchain Toolchain::find() {
     return tools;
 }
 
-Words Toolchain::compileCommand(bool waves) const {
+Words Toolchain::compileCommand(Waves waves) const {
     return {compiler,
             "-std=c++17",
             "-shared",
@@ -69,8 +69,9 @@ Words Toolchain::compileCommand(bool waves) const {
             "-pipe",
             "-fno-semantic-interposition",
             "-DVL_TIME_CONTEXT",
-            fmt::format("-DVM_TRACE={:d}", waves),
-            fmt::format("-DVM_TRACE_FST={:d}", waves),
+            fmt::format("-DVM_TRACE={:d}", waves != Waves::None),
+            fmt::format("-DVM_TRACE_FST={:d}", waves == Waves::Fst),
+            fmt::format("-DVM_TRACE_VCD={:d}", waves == Waves::Vcd),
             "-I" + verilatorIncludes.string(),
             "-I" + (verilatorIncludes / "vltstd").string(),
             "-I" + (shareDir() / "plugin").string()};

@@ -6,6 +6,8 @@
 
 namespace lockstep {
 
+enum class Waves { None, Fst, Vcd };
+
 /// The programs that turn RTL into a plug-in.
 struct Toolchain {
     /// Takes `$VERILATOR` and `$LOCKSTEP_CXX` where they are set. Otherwise clang++ is preferred,
@@ -21,7 +23,7 @@ struct Toolchain {
     std::string identity;
 
     /// The compiler with the flags that the runtime and the designs must share.
-    Words compileCommand(bool waves) const;
+    Words compileCommand(Waves waves) const;
 };
 
 }  // namespace lockstep

@@ -14,7 +14,7 @@ void loadUserCode(const std::vector<fs::path>& files) {
     if (files.empty()) return;
     const BuildCache cache(Toolchain::find(), cacheDir());
     Words libraries(files.size());
-    const auto build = [&](size_t index, std::atomic<uint64_t>& /*progress*/) {
+    const auto build = [&](size_t index, Heartbeat&) {
         return cache.buildUserCode(files[index]).string();
     };
     const auto collect = [&](size_t index, JobResult& result) {

@@ -92,6 +92,8 @@ void readWidths(const std::string& header, const Recipe& recipe, std::vector<Rtl
                 recipe.block, port.name));
         }
         const Words fields = split(header.substr(start, header.find(')', start) - start), ',');
+        if (fields.at(1) != "0" || fields.at(2) != "0")
+            port.range = fmt::format("[{}:{}]", fields[1], fields[2]);
         port.width = static_cast<unsigned>(
             std::abs(parseInteger(fields.at(1)).value() - parseInteger(fields.at(2)).value()) + 1);
     }

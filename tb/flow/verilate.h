@@ -15,6 +15,7 @@ struct RtlPort {
     unsigned width = 1;
     bool isInput = false;
     bool isSigned = false;
+    std::string range = {};  ///< such as "[7:0]"
 };
 
 /// The top module of a design.

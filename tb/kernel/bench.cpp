@@ -6,12 +6,17 @@
 
 #include "models/common/expression.h"
 #include "models/common/text.h"
+#include "tb/kernel/journal.h"
 
 namespace lockstep {
 namespace {
 
 constexpr uint64_t BlockedAfterCycles = 32;
 constexpr uint64_t WatchdogPatiences = 10;
+
+void journal(const Rig& rig, Step step) {
+    if (rig.journal() != nullptr) rig.journal()->add(std::move(step));
+}
 
 }  // namespace
 
@@ -53,24 +58,30 @@ void Bench::stallOutputs(const Stall& pattern) {
 void Bench::reset(const std::vector<std::string>& names, uint64_t edges) {
     std::vector<Reset*> resets = names.empty() ? rig().resets() : std::vector<Reset*>();
     for (const std::string& name : names) resets.push_back(&rig().reset(name));
-    setup_.harness.assertResets(resets, edges != 0 ? edges : rig().description().resetCycles);
+    if (edges == 0) edges = rig().description().resetCycles;
+    journal(rig(), {Step::Kind::Reset, joined(names, ","), edges});
+    setup_.harness.assertResets(resets, edges);
 }
 
 void Bench::setClock(const std::string& name, const ClockTiming& timing) {
+    journal(rig(), {Step::Kind::Clock, name, 0, nullptr, {}, timing});
     rig().domain(name).clock.start(timing, setup_.harness.now());
     setup_.harness.clocksChanged();
 }
 
 void Bench::stopClock(const std::string& name) {
+    journal(rig(), {Step::Kind::StopClock, name});
     rig().domain(name).clock.stop();
     setup_.harness.clocksChanged();
 }
 
 void Bench::waitForRelease() {
+    journal(rig(), {Step::Kind::WaitRelease});
     waitWatched("for the end of a reset", [&] { return !inReset(); });
 }
 
 void Bench::wait(uint64_t cycles) {
+    journal(rig(), {Step::Kind::Wait, "", cycles});
     const uint64_t end = setup_.harness.ticks() + cycles;
     setup_.runUntil([&] { return setup_.harness.ticks() >= end; });
 }
@@ -96,10 +107,12 @@ void Bench::waitWatched(const char* what, const std::function<bool()>& condition
 }
 
 void Bench::waitUntilSent() {
+    journal(rig(), {Step::Kind::WaitSent});
     waitWatched("for its inputs to be taken", [&] { return allSent(); });
 }
 
 bool Bench::waitUntilBlocked() {
+    journal(rig(), {Step::Kind::WaitBlocked});
     const Harness& harness = setup_.harness;
     const uint64_t earliest = harness.ticks() + BlockedAfterCycles;
     waitWatched("for its inputs to block", [&] {
@@ -109,7 +122,7 @@ bool Bench::waitUntilBlocked() {
     return !allSent();
 }
 
-void Bench::drain() {
+void Bench::liftStalls() {
     const auto lift = [](Stream* stream) {
         if (stream->stallPattern().kind == Stall::Kind::Always) stream->stall(Stall::never());
     };
@@ -118,7 +131,30 @@ void Bench::drain() {
     for (const Domain* domain : rig().domains()) {
         if (!domain->clock.running()) setClock(domain->clock.name(), domain->clock.timing());
     }
-    waitWatched("for the design to drain", [&] { return allSent() && !owesOutput(); });
+}
+
+void Bench::drain() {
+    liftStalls();
+    journal(rig(), {Step::Kind::Drain});
+    waitWatched("for the design to drain",
+                [&] { return allSent() && !setup_.harness.owesOutput(); });
+}
+
+void Bench::drainWhatCan() {
+    if (!isCycleExact()) return drain();
+    liftStalls();
+    const Harness& harness = setup_.harness;
+    const auto& sources = rig().sources();
+    uint64_t waitingSince = harness.ticks();
+    waitWatched("for the design to drain", [&] {
+        if (harness.quietTicks() == 0 || harness.owesOutput() ||
+            std::any_of(sources.begin(), sources.end(), std::mem_fn(&Source::holdingBack))) {
+            waitingSince = harness.ticks();
+        }
+        return !harness.owesOutput() &&
+               (allSent() || harness.ticks() - waitingSince > rig().description().patience / 2);
+    });
+    if (!allSent()) reset();
 }
 
 void Bench::expect(const std::string& what, int64_t wanted, int64_t got, bool orLess) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/common/files.h"
+#include "tb/kernel/evidence.h"
 #include "tb/kernel/harness.h"
 
 namespace lockstep {
@@ -34,6 +35,9 @@ struct BenchSetup {
 /// the rest. A test starts inside the power-on reset, and only the waiting calls let time pass.
 class Bench : public CycleModel {
 public:
+    /// Cycles after the last drain in which the design must stay as quiet as its model.
+    static constexpr uint64_t TailCycles = 24;
+
     explicit Bench(const BenchSetup& setup);
 
     /// Queues about `count` legal random transactions, which need no further input to finish.
@@ -41,6 +45,15 @@ public:
 
     /// Whether the block must handle this transaction.
     virtual bool isLegal(const Source& /*source*/, const Payload& /*payload*/) { return true; }
+
+    /// For hints: the right outputs for the inputs that the design took. By default those that the
+    /// cycle model gave, which is sound only while the design's ready agreed with it.
+    virtual std::vector<Payload> answers(const Episode& episode) {
+        return episode.predicted.payloads;
+    }
+
+    /// For hints: the mistakes that are known for this block.
+    virtual std::vector<Mistake> mistakes() { return {}; }
 
     const BenchSetup& setup() const { return setup_; }
     unsigned param(const std::string& name) const { return setup_.param(name); }
@@ -85,6 +98,10 @@ public:
     /// Every test ends with this.
     void drain();
 
+    /// As drain(), but drops the inputs that the cycle model refuses too, such as operands whose
+    /// weights never come.
+    void drainWhatCan();
+
     /// A test's own checks, beside the model's.
     template <class Expected, class Got>
     static void expectEqual(const std::string& what, Expected expected, Got got) {
@@ -108,6 +125,7 @@ protected:
 private:
     static void expect(const std::string& what, int64_t wanted, int64_t got, bool orLess);
     bool allSent() const;
+    void liftStalls();
     void waitWatched(const char* what, const std::function<bool()>& condition);
 
     BenchSetup setup_;

@@ -15,7 +15,7 @@ Clock::Clock(Signal port, Picoseconds period, Rng rng)
 }
 
 void Clock::start(const ClockTiming& timing, Picoseconds now) {
-    if (timing.period < timing.drift + 2 * timing.jitter + 4) {
+    if (!timing.isPossible()) {
         throw ToolError(fmt::format("{}: a period of {} ps is too short for its drift and jitter",
                                     name(), timing.period));
     }

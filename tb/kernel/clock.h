@@ -15,6 +15,8 @@ struct ClockTiming {
     Picoseconds phase = 0;   ///< delays the first edge
     Picoseconds drift = 0;   ///< the period wanders this far each way, by 1 ps a cycle
     Picoseconds jitter = 0;  ///< each edge moves at random by up to this much each way
+
+    bool isPossible() const { return period >= drift + 2 * jitter + 4; }
 };
 
 /// Keeps the times of one clock's edges and drives its port.
@@ -39,6 +41,9 @@ public:
 
     void rise();
     void fall();
+
+    /// Raises the port alone, to end a wave on an edge that is not taken.
+    void showHigh() { port_.setBit(true); }
 
 private:
     void scheduleRise(Picoseconds now);

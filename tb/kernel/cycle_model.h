@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 namespace lockstep {
@@ -15,6 +17,9 @@ public:
     /// Sets what every output of this domain must be just before its edge.
     virtual void predict(const Domain& domain) = 0;
 
+    /// As predict(), but at any time and with no other effect, for a wave.
+    virtual void preview(const Domain& domain) { predict(domain); }
+
     /// Takes the edge of each domain whose `rising` is set. Edges in reset come too.
     virtual void advance() = 0;
 
@@ -23,6 +28,9 @@ public:
 
     /// Whether more output must come with no further input.
     virtual bool owesOutput() const = 0;
+
+    /// How many outputs are owed, if the model can tell. It may be slow: only debugging asks.
+    virtual std::optional<uint64_t> resultsInFlight() const { return std::nullopt; }
 
     /// False for a model that leaves the timing to the design, and checks only the streams' data.
     virtual bool isCycleExact() const { return true; }

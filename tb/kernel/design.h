@@ -16,6 +16,7 @@ enum class InitialState { Zeros, Ones, Random };
 struct Port {
     Signal signal;
     bool isInput;
+    std::string range = {};  ///< as it is declared, such as "[7:0]"
 };
 
 /// The hardware under test, as the kernel sees it.

@@ -6,12 +6,23 @@
 
 namespace lockstep {
 
-Harness::Harness(Design& design, Rig& rig, bool writesWave)
-    : design_(design), rig_(rig), writesWave_(writesWave), resetHeldUntil_(rig.domains().size()) {
+Harness::Harness(Design& design, Rig& rig)
+    : design_(design), rig_(rig), resetHeldUntil_(rig.domains().size()) {
     if (!rig.resets().empty()) resetInTraffic_ = rig.coverage().bin("reset.in_traffic");
     for (const StreamSpec& stream : rig.description().streams) hasGuards_ |= stream.guarded;
     clocksChanged();
     blamed_ = slowest_;
+}
+
+void Harness::addObserver(Observer& observer) {
+    observers_.push_back(&observer);
+    observedFrom_ = std::min(observedFrom_, observer.startsAt());
+}
+
+void Harness::tellSettled(Picoseconds time) {
+    for (Observer* observer : observers_) {
+        if (time >= observer->startsAt()) observer->settled(time);
+    }
 }
 
 void Harness::powerOn(CycleModel& model) {
@@ -39,6 +50,7 @@ void Harness::assertResets(const std::vector<Reset*>& resets, uint64_t edges) {
     for (Source* source : rig_.sources()) source->flush();
     for (Sink* sink : rig_.sinks()) sink->flush();
     model_->clear();
+    for (Observer* observer : observers_) observer->resetAsserted();
     settle(now_);
 }
 
@@ -84,7 +96,8 @@ Picoseconds Harness::nextEdge() const {
 
 void Harness::settle(Picoseconds time) {
     unsettled_ = false;
-    if (auto stop = design_.eval(time)) throw Failure(std::move(*stop));
+    auto stop = design_.eval(time);
+    if (stop && !(tolerant_ && stop->kind == "assertion")) throw Failure(std::move(*stop));
 }
 
 void Harness::lowerClocksUntil(Picoseconds time) {
@@ -96,7 +109,7 @@ void Harness::lowerClocksUntil(Picoseconds time) {
             if (domain->clock.nextFall() == fall) domain->clock.fall();
         }
         settle(fall);
-        if (writesWave_ && fall < time) design_.dump(fall);
+        if (fall >= observedFrom_ && fall < time) tellSettled(fall);
     }
 }
 
@@ -106,21 +119,29 @@ void Harness::takeEdge() {
     if (unsettled_) settle(time);
     if (hasGuards_) applyGuards(time);
     // Such a signal changed at the edge before, which is the one to blame.
-    for (GrayMonitor& monitor : rig_.grayMonitors()) monitor.sample(inReset() || !movedSinceReset_);
+    for (GrayMonitor& monitor : rig_.grayMonitors()) {
+        monitor.sample(inReset() || !movedSinceReset_ || tolerant_);
+    }
     now_ = time;
 
     for (Domain* domain : rig_.domains()) domain->rising = domain->clock.nextRise() == time;
     for (Domain* domain : rig_.domains()) {
         if (!domain->rising) continue;
         blame(*domain);
-        if (armed_) compare(*domain);
+        if (armed_) tolerant_ ? compareTolerantly(*domain) : compare(*domain);
     }
-    model_->advance();
+    if (!modelLost_) model_->advance();
     const Domain* active = nullptr;
     for (Domain* domain : rig_.domains()) {
         if (!domain->rising || !armed_) continue;
         blame(*domain);
         if (sample(*domain)) active = domain;
+    }
+    for (size_t i = 0; time >= observedFrom_ && i < observers_.size(); ++i) {
+        for (const Domain* domain : rig_.domains()) {
+            if (domain->rising && time >= observers_[i]->startsAt())
+                observers_[i]->sampled(*domain);
+        }
     }
     // What goes wrong inside the design at an instant of several edges is put down to a transfer.
     if (active != nullptr) blame(*active);
@@ -173,6 +194,15 @@ void Harness::compare(Domain& domain) {
     for (const Prediction& output : domain.statusOutputs) output.check();
 }
 
+void Harness::compareTolerantly(Domain& domain) {
+    if (modelLost_) return;
+    try {
+        model_->predict(domain);
+    } catch (const Failure&) {
+        modelLost_ = true;
+    }
+}
+
 void Harness::releaseResets() {
     if (resetHeldLongEnough()) {
         if (!armed_) design_.enableAssertions();
@@ -203,10 +233,10 @@ void Harness::drive() {
     }
     // The next falling edge settles the inputs for free, but a wave should show them now.
     unsettled_ = true;
-    if (writesWave_) {
+    if (now_ >= observedFrom_) {
         settle(now_);
         if (hasGuards_) applyGuards(now_);
-        design_.dump(now_);
+        tellSettled(now_);
     }
 }
 
@@ -214,7 +244,7 @@ void Harness::tick() {
     ++ticks_;
     quietTicks_ = moved_ || inReset() || ticks_ <= recoveredAt_ ? 0 : quietTicks_ + 1;
     moved_ = false;
-    if (quietTicks_ == 0) {
+    if (quietTicks_ == 0 || tolerant_) {
         stuckTicks_ = 0;
     } else {
         checkLiveness();
@@ -256,10 +286,8 @@ void Harness::locate(Failure& failure) const {
     failure.time = now_;
 }
 
-void Harness::finishWave() {
-    if (!writesWave_) return;
-    design_.dump(now_);
-    design_.dump(now_ + slowest_->clock.timing().period / 2);
+void Harness::finish(const std::optional<Failure>& failure) {
+    for (Observer* observer : observers_) observer->finished(now_, failure);
 }
 
 }  // namespace lockstep

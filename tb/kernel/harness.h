@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "tb/kernel/cycle_model.h"
+#include "tb/kernel/observer.h"
 #include "tb/kernel/rig.h"
 
 namespace lockstep {
@@ -11,7 +12,15 @@ namespace lockstep {
 /// edge, drive just after it. A check that does not hold throws a Failure.
 class Harness {
 public:
-    Harness(Design& design, Rig& rig, bool writesWave);
+    Harness(Design& design, Rig& rig);
+
+    void addObserver(Observer& observer);
+
+    /// From now on no check throws, so that the design's behaviour after a failure can be seen.
+    void tolerateFailures() { tolerant_ = true; }
+
+    /// False once a model that follows the design's handshakes has lost track of them.
+    bool owesOutput() const { return !modelLost_ && model_->owesOutput(); }
 
     /// Starts the power-on reset.
     void powerOn(CycleModel& model);
@@ -43,14 +52,15 @@ public:
     /// Says when a failure happened, in cycles of the clock that it concerns.
     void locate(Failure& failure) const;
 
-    /// Ends the wave a little after the last edge, so that a viewer shows it.
-    void finishWave();
+    void finish(const std::optional<Failure>& failure);
 
 private:
     void lowerClocksUntil(Picoseconds time);
     void settle(Picoseconds time);
     void applyGuards(Picoseconds time);
     void compare(Domain& domain);
+    void compareTolerantly(Domain& domain);
+    void tellSettled(Picoseconds time);
     bool sample(Domain& domain) const;
     void blame(const Domain& domain);
     void markDomainsInReset();
@@ -62,7 +72,10 @@ private:
     Design& design_;
     Rig& rig_;
     CycleModel* model_ = nullptr;
-    bool writesWave_;
+    std::vector<Observer*> observers_;
+    Picoseconds observedFrom_ = Never;
+    bool tolerant_ = false;
+    bool modelLost_ = false;
     Picoseconds now_ = 0;
     bool unsettled_ = true;
     bool armed_ = false;  // the power-on reset has applied

@@ -16,14 +16,4 @@ void refuseSize(const Signal& port, size_t bits) {
                                 port.width(), bits));
 }
 
-size_t dataPortIndex(const Stream& stream, const std::string& port) {
-    const std::vector<Signal>& ports = stream.dataPorts();
-    for (size_t i = 0; i < ports.size(); ++i) {
-        // A channel's part of a port has an index after its name.
-        if (ports[i].name() == port || ports[i].name().rfind(port + "[", 0) == 0) return i;
-    }
-    throw InputError(
-        fmt::format("the testbench needs {} among the data of stream '{}'", port, stream.name()));
-}
-
 }  // namespace lockstep

@@ -16,9 +16,6 @@ namespace lockstep {
 /// Throws ToolError: a member's size is not its port's.
 [[noreturn]] void refuseSize(const Signal& port, size_t bits);
 
-/// The index of `port` among the stream's data ports.
-size_t dataPortIndex(const Stream& stream, const std::string& port);
-
 /// Which member of a transaction travels on which port. Signedness follows the member's type, and
 /// shows in failure messages.
 template <class T>
@@ -91,7 +88,7 @@ public:
     /// The fields in the order of the stream's data ports, every one of which must have one.
     std::vector<Field> fieldsFor(const Stream& stream) const {
         std::vector<Field> ordered(stream.dataPorts().size());
-        for (const Field& field : fields_) ordered[dataPortIndex(stream, field.port)] = field;
+        for (const Field& field : fields_) ordered[stream.portIndex(field.port)] = field;
         for (size_t i = 0; i < ordered.size(); ++i) {
             if (!ordered[i].pack) refuseSize(stream.dataPorts()[i], 0);
         }

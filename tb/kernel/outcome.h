@@ -19,6 +19,10 @@ struct Failure {
     std::string clock = {};
     uint64_t cycle = 0;  ///< rising edges of `clock` before the failing one
     Picoseconds time = 0;
+    std::string hint = {};  ///< the known mistake behind it, where the check itself can tell
+
+    /// The kind and the signal. Lane 3 and lane 9 of one port are one cause.
+    std::string cause() const;
 };
 
 /// What one simulation found.

@@ -1,6 +1,11 @@
 #include "tb/kernel/plugin_design.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -10,6 +15,29 @@
 
 namespace lockstep {
 namespace {
+
+PluginDesign* recording = nullptr;
+volatile std::sig_atomic_t tracerInUse = 0;
+volatile std::sig_atomic_t stopWaiting = 0;
+
+/// Puts off a request to stop until the tracer is in one piece again.
+struct TracerInUse {
+    TracerInUse() { tracerInUse = 1; }
+    ~TracerInUse() {
+        tracerInUse = 0;
+        if (stopWaiting != 0) std::raise(SIGTERM);
+    }
+};
+
+std::vector<Port> portsOf(const abi::Model& model) {
+    std::vector<Port> ports;
+    for (size_t i = 0; i < model.portCount(); ++i) {
+        const abi::Variable port = model.port(i);
+        ports.push_back({Signal(port.name, port.data, port.width, {0, port.isSigned}), port.isInput,
+                         port.range});
+    }
+    return ports;
+}
 
 template <class Function>
 Function* loadEntry(const fs::path& library, const char* name, int visibility) {
@@ -57,28 +85,60 @@ PluginDesign::PluginDesign(const PluginFiles& files, InitialState initialState, 
     const auto stateSeed = static_cast<int>(Rng(seed).child("initial state").between(1, INT32_MAX));
     context_ = loadEntry<abi::CreateContext>(files.runtime, "lockstepCreateContext", RTLD_GLOBAL)(
         static_cast<int>(initialState), stateSeed);
-    model_ =
-        loadEntry<abi::CreateModel>(files.design, "lockstepCreateModel", RTLD_LOCAL)(*context_);
+    model_ = loadEntry<abi::CreateModel>(files.design, "lockstepCreateModel", RTLD_LOCAL)(
+        *context_, DesignScope);
     stop_ = &context_->stop();
 }
 
 PluginDesign::~PluginDesign() {
-    if (writingWave_) context_->closeWave();
+    if (wave_.empty()) return;
+    const TracerInUse guard;
+    closeWave();
+    recording = nullptr;
 }
 
 void PluginDesign::startWave(const fs::path& file) {
-    writingWave_ = context_->openWave(file.c_str());
-    if (!writingWave_) throw ToolError(fmt::format("cannot write {}", displayPath(file)));
+    wave_ = file.string();
+    // Another regression may be making the same run.
+    partialWave_ = fmt::format("{}.{}.partial", wave_, getpid());
+    const TracerInUse guard;
+    if (!context_->openWave(partialWave_.c_str())) {
+        wave_.clear();
+        throw ToolError(fmt::format("cannot write {}", displayPath(file)));
+    }
+    recording = this;
+    for (const int signal : {SIGTERM, SIGSEGV, SIGABRT, SIGFPE})
+        std::signal(signal, closeWaveAndDie);
+}
+
+void PluginDesign::closeWave() {
+    // A wave of no samples does not open in a viewer.
+    if (!lastDump_) context_->dumpWave(now_);
+    context_->closeWave();
+    std::rename(partialWave_.c_str(), wave_.c_str());
+}
+
+// Closing is not safe in every place that a signal can find the process. It is safe in the design's
+// own code, where a hang is, and the tracer's is guarded; elsewhere the worst is a lost wave.
+void PluginDesign::closeWaveAndDie(int signal) {
+    if (signal == SIGTERM && tracerInUse != 0) {
+        stopWaiting = 1;
+        return;
+    }
+    if (recording != nullptr && tracerInUse == 0) std::exchange(recording, nullptr)->closeWave();
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+}
+
+std::vector<Port> PluginDesign::addToWave(const fs::path& design, const char* scope) {
+    companion_ =
+        loadEntry<abi::CreateModel>(design, "lockstepCreateModel", RTLD_LOCAL)(*context_, scope);
+    companion_->eval();
+    return portsOf(*companion_);
 }
 
 std::vector<Port> PluginDesign::ports() {
-    std::vector<Port> ports;
-    for (size_t i = 0; i < model_->portCount(); ++i) {
-        const abi::Variable port = model_->port(i);
-        const Format format{0, port.isSigned};
-        ports.push_back({Signal(port.name, port.data, port.width, format), port.isInput});
-    }
-    return ports;
+    return portsOf(*model_);
 }
 
 std::map<std::string, Signal> PluginDesign::innerSignals() {
@@ -93,6 +153,7 @@ std::map<std::string, Signal> PluginDesign::innerSignals() {
 }
 
 std::optional<Failure> PluginDesign::eval(Picoseconds now) {
+    now_ = now;
     context_->setTime(now);
     model_->eval();
     if (stop_->kind == abi::Stop::None) return std::nullopt;
@@ -100,7 +161,9 @@ std::optional<Failure> PluginDesign::eval(Picoseconds now) {
 }
 
 void PluginDesign::dump(Picoseconds now) {
-    if (!writingWave_ || (lastDump_ && now <= *lastDump_)) return;
+    if (wave_.empty() || (lastDump_ && now <= *lastDump_)) return;
+    const TracerInUse guard;
+    if (companion_ != nullptr) companion_->eval();
     context_->dumpWave(now);
     lastDump_ = now;
 }

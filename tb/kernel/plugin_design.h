@@ -6,6 +6,9 @@
 
 namespace lockstep {
 
+/// The scope of the design's ports in a wave.
+constexpr const char* DesignScope = "TOP";
+
 /// The two shared libraries that the build cache makes for a design.
 struct PluginFiles {
     fs::path runtime;
@@ -20,8 +23,12 @@ public:
     PluginDesign(const PluginDesign&) = delete;
     PluginDesign& operator=(const PluginDesign&) = delete;
 
-    /// Needs a plug-in built for waves. The file is complete once this object is destroyed.
+    /// Needs a plug-in built for waves. The file appears, complete, when this object is destroyed
+    /// or a signal ends the process.
     void startWave(const fs::path& file);
+
+    /// Loads a second design, of inputs alone, into the same wave. Gives its ports.
+    std::vector<Port> addToWave(const fs::path& design, const char* scope);
 
     std::vector<Port> ports() override;
     std::map<std::string, Signal> innerSignals() override;
@@ -30,11 +37,17 @@ public:
     void dump(Picoseconds now) override;
 
 private:
+    static void closeWaveAndDie(int signal);
+    void closeWave();
+
     // Never freed: after a fatal error the model is not fit to destroy, and the process ends soon.
     abi::Context* context_;
     abi::Model* model_;
     const abi::Stop* stop_;
-    bool writingWave_ = false;
+    abi::Model* companion_ = nullptr;
+    std::string wave_;
+    std::string partialWave_;
+    Picoseconds now_ = 0;
     std::optional<Picoseconds> lastDump_;
 };
 

@@ -9,6 +9,8 @@
 
 namespace lockstep {
 
+struct Stimulus;
+
 struct TestOptions {
     /// Long: runs only where a pattern or a suite gives its name.
     bool onRequest = false;
@@ -20,6 +22,9 @@ struct TestOptions {
     std::function<bool(const Interface& description)> suits = nullptr;
 
     InitialState initialState = InitialState::Random;
+
+    /// Set on a test that plays a saved stimulus, which settles its parameters and its seed.
+    std::shared_ptr<const Stimulus> stimulus = nullptr;
 
     static TestOptions reading(std::function<void(const fs::path& data)> checkData) {
         return {true, std::move(checkData)};

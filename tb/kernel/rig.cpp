@@ -1,5 +1,7 @@
 #include "tb/kernel/rig.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "models/common/literal.h"
@@ -15,14 +17,28 @@ T& named(const std::vector<T*>& all, const Located& wanted, const char* kind, Na
         if (nameOf(*candidate) == wanted.name) return *candidate;
         names.push_back(nameOf(*candidate));
     }
-    wanted.refuse("the testbench asks for an " + unknownName(kind, wanted.name, names));
+    wanted.refuse("a test or bench asks for an " + unknownName(kind, wanted.name, names));
+}
+
+std::vector<const Prediction*> predictionsOf(Domain& domain) {
+    std::vector<const Prediction*> all;
+    for (Source& source : domain.sources) {
+        if (source.spec().ready) all.push_back(&source.expectedReady());
+    }
+    for (const Sink& sink : domain.sinks) {
+        if (sink.spec().valid) all.push_back(&sink.expectedValid());
+        for (size_t i = 0; i < sink.dataPorts().size(); ++i) all.push_back(&sink.expectedData(i));
+    }
+    for (const Prediction& output : domain.statusOutputs) all.push_back(&output);
+    return all;
 }
 
 }  // namespace
 
-Rig::Rig(Design& design, const Interface& description, const Rng& rng)
+Rig::Rig(Design& design, const Interface& description, const Rng& rng, Journal* journal)
     : description_(description),
       rng_(rng),
+      journal_(journal),
       ports_(design.ports()),
       innerSignals_(design.innerSignals()) {
     for (const ClockSpec& spec : description.clocks) {
@@ -110,11 +126,38 @@ void Rig::addStream(const StreamSpec& spec) {
         for (const Signal& port : data) ports.data.push_back(port.part(channel, channels));
         const Rng own = rng_.child("streams").child(ports.name);
         if (inward) {
-            sources_.push_back(&home.sources.emplace_back(std::move(ports), own, coverage_));
+            sources_.push_back(
+                &home.sources.emplace_back(std::move(ports), own, coverage_, journal_));
         } else {
-            sinks_.push_back(&home.sinks.emplace_back(std::move(ports), own, coverage_));
+            sinks_.push_back(&home.sinks.emplace_back(std::move(ports), own, coverage_, journal_));
         }
     }
+}
+
+std::vector<Staller*> Rig::stallers() {
+    std::vector<Staller*> all(sources_.begin(), sources_.end());
+    all.insert(all.end(), sinks_.begin(), sinks_.end());
+    for (Staller& chooser : choosers_) all.push_back(&chooser);
+    return all;
+}
+
+Staller& Rig::staller(const std::string& name) {
+    return named(stallers(), {name, description_.place}, "stream", std::mem_fn(&Staller::name));
+}
+
+std::vector<const Prediction*> Rig::predictions() const {
+    std::vector<const Prediction*> all;
+    for (Domain* domain : domains_) {
+        for (const Prediction* prediction : predictionsOf(*domain)) all.push_back(prediction);
+    }
+    return all;
+}
+
+const Domain& Rig::domainOf(const Prediction& prediction) const {
+    return **std::find_if(domains_.begin(), domains_.end(), [&](Domain* domain) {
+        const std::vector<const Prediction*> own = predictionsOf(*domain);
+        return std::find(own.begin(), own.end(), &prediction) != own.end();
+    });
 }
 
 Domain& Rig::domain(const std::string& clock) {
@@ -148,7 +191,7 @@ Signal Rig::innerSignal(const std::string& path) {
 }
 
 Staller& Rig::chooser(const std::string& name, const Clock& clock) {
-    return choosers_.emplace_back(name, clock, rng_.child("choosers").child(name));
+    return choosers_.emplace_back(name, clock, rng_.child("choosers").child(name), journal_);
 }
 
 void Rig::requireOutputsPredicted() const {

@@ -30,7 +30,7 @@ struct Domain {
 class Rig {
 public:
     /// Throws InputError where the description does not fit the ports.
-    Rig(Design& design, const Interface& description, const Rng& rng);
+    Rig(Design& design, const Interface& description, const Rng& rng, Journal* journal);
     Rig(const Rig&) = delete;
     Rig& operator=(const Rig&) = delete;
 
@@ -42,6 +42,17 @@ public:
     const std::vector<Reset*>& resets() const { return resets_; }
     const std::vector<Source*>& sources() const { return sources_; }
     const std::vector<Sink*>& sinks() const { return sinks_; }
+
+    /// Null unless the run is being written down.
+    Journal* journal() const { return journal_; }
+
+    /// The streams and the choosers.
+    std::vector<Staller*> stallers();
+    Staller& staller(const std::string& name);
+
+    /// One for each output, or each channel's part of it, that can be compared.
+    std::vector<const Prediction*> predictions() const;
+    const Domain& domainOf(const Prediction& prediction) const;
 
     Domain& domain(const std::string& clock);
     Reset& reset(const std::string& name);
@@ -67,6 +78,7 @@ private:
 
     const Interface& description_;
     Rng rng_;
+    Journal* journal_;
     PortMap ports_;
     std::map<std::string, Signal> innerSignals_;
     std::deque<uint8_t> spareBits_;

@@ -121,13 +121,22 @@ void Scoreboard::predict(const Domain& domain) {
     if (showing_) compareFront();
 }
 
-void Scoreboard::compareFront() {
+void Scoreboard::preview(const Domain& domain) {
+    if (&domain == &outDomain_) due_.empty() ? out_.expectNoData() : expectFront();
+}
+
+void Scoreboard::expectFront() {
     const Entry& entry = due_.front();
     for (size_t i = 0; i < entry.output.size(); ++i) {
         Prediction& data = out_.expectedData(i);
         data.value() = entry.output[i];
         data.setApplies(entry.compared[i]);
     }
+}
+
+void Scoreboard::compareFront() {
+    expectFront();
+    const Entry& entry = due_.front();
     for (size_t i = 0; i < entry.output.size(); ++i) {
         const Prediction& data = out_.expectedData(i);
         if (data.differs()) data.fail("mismatch", ", for " + describe(entry) + recognise());

@@ -20,9 +20,11 @@ public:
     Scoreboard(const BenchSetup& setup, Function function);
 
     void predict(const Domain& domain) override;
+    void preview(const Domain& domain) override;
     void advance() override;
     void clear() override;
     bool owesOutput() const override { return !due_.empty() && due_.front().taken; }
+    std::optional<uint64_t> resultsInFlight() const override { return due_.size() - reads_.size(); }
     bool isCycleExact() const override { return false; }
     std::string describeDue() const override;
 
@@ -39,6 +41,7 @@ private:
     };
 
     void watchInput();
+    void expectFront();
     void compareFront();
     void checkLatency(bool valid);
     std::string describe(const Entry& entry) const;

@@ -9,6 +9,7 @@ namespace lockstep {
 
 Signal::Signal(std::string name, void* storage, size_t width, Format format)
     : name_(std::move(name)),
+      portName_(name_),
       storage_(static_cast<uint8_t*>(storage)),
       width_(width),
       format_(format) {}
@@ -18,6 +19,9 @@ Signal Signal::part(size_t index, size_t count) const {
     const size_t width = width_ / count;
     const size_t lsb = offset_ + index * width;
     Signal part(fmt::format("{}[{}]", name_, index), storage_ + lsb / 8, width);
+    part.portName_ = name_;
+    part.partIndex_ = index;
+    part.partCount_ = count;
     part.offset_ = lsb % 8;
     part.ownsBytes_ = lsb % 8 == 0 && width % 8 == 0;
     if (format_.laneBits != 0 && width % format_.laneBits == 0) part.format_ = format_;
@@ -59,38 +63,41 @@ bool Signal::equals(const Bits& value) const {
     return true;
 }
 
+bool Signal::isSliced() const {
+    return (format_.laneBits != 0 ? format_.laneBits : width_) > (format_.isSigned ? 64U : 63U);
+}
+
+unsigned Signal::fieldBits() const {
+    return isSliced()              ? 32
+           : format_.laneBits != 0 ? format_.laneBits
+                                   : static_cast<unsigned>(width_);
+}
+
+Signal::Field Signal::field(size_t index) const {
+    const size_t lsb = index * fieldBits();
+    return {lsb, static_cast<unsigned>(std::min<size_t>(fieldBits(), width_ - lsb)),
+            format_.isSigned && !isSliced()};
+}
+
+std::string Signal::fieldName(size_t index) const {
+    const Field place = field(index);
+    if (isSliced()) return fmt::format("{}[{}:{}]", name_, place.lsb + place.bits - 1, place.lsb);
+    if (format_.rowLanes != 0)
+        return fmt::format("{}[{}][{}]", name_, index / format_.rowLanes, index % format_.rowLanes);
+    return fieldCount() == 1 ? name_ : fmt::format("{}[{}]", name_, index);
+}
+
 std::optional<Difference> Signal::differenceFrom(const Bits& expected) const {
     Bits got(width_);
     read(got);
-    const size_t numberBits = format_.laneBits != 0 ? format_.laneBits : width_;
-    // What does not fit an int64 is shown as 32-bit slices.
-    const bool sliced = numberBits > (format_.isSigned ? 64U : 63U);
-    const size_t step = sliced ? 32 : numberBits;
-
-    Difference difference;
-    for (size_t lsb = 0; lsb < width_; lsb += step, ++difference.lanes) {
-        const auto count = static_cast<unsigned>(std::min(step, width_ - lsb));
-        if (expected.get(lsb, count) == got.get(lsb, count)) continue;
-        if (difference.lanesDiffering++ != 0) continue;
-
-        const auto number = [&](const Bits& bits) {
-            const uint64_t raw = bits.get(lsb, count);
-            return format_.isSigned && !sliced ? signExtend(raw, count) : static_cast<int64_t>(raw);
-        };
-        difference.expected = number(expected);
-        difference.got = number(got);
-        difference.field = name_;
-        const size_t lane = difference.lanes;
-        if (sliced) {
-            difference.field += fmt::format("[{}:{}]", lsb + count - 1, lsb);
-        } else if (format_.rowLanes != 0) {
-            difference.field +=
-                fmt::format("[{}][{}]", lane / format_.rowLanes, lane % format_.rowLanes);
-        } else if (step < width_) {
-            difference.field += fmt::format("[{}]", lane);
-        }
+    std::optional<Difference> difference;
+    for (size_t i = 0; i < fieldCount(); ++i) {
+        const Field place = field(i);
+        if (place.in(expected) == place.in(got)) continue;
+        if (!difference)
+            difference = {fieldName(i), place.in(expected), place.in(got), 0, fieldCount()};
+        ++difference->lanesDiffering;
     }
-    if (difference.lanesDiffering == 0) return std::nullopt;
     return difference;
 }
 

@@ -27,6 +27,18 @@ struct Difference {
 /// A port of a design, a slice of one, or an inner variable.
 class Signal {
 public:
+    /// The bits of one number: a lane or, of a word too wide for an int64, a 32-bit slice.
+    struct Field {
+        size_t lsb;
+        unsigned bits;
+        bool isSigned;
+
+        int64_t in(const Bits& value) const {
+            const uint64_t raw = value.get(lsb, bits);
+            return isSigned ? signExtend(raw, bits) : static_cast<int64_t>(raw);
+        }
+    };
+
     Signal(std::string name, void* storage, size_t width, Format format = {});
 
     const std::string& name() const { return name_; }
@@ -36,6 +48,16 @@ public:
 
     /// Part `index` of `count` equal parts, named "NAME[index]".
     Signal part(size_t index, size_t count) const;
+
+    /// The name of the whole port, of which this may be a part.
+    const std::string& portName() const { return portName_; }
+
+    /// The same bits of another port, as wide as this one's.
+    Signal samePartOf(const Signal& port) const { return port.part(partIndex_, partCount_); }
+
+    size_t fieldCount() const { return ceilDiv<size_t>(width_, fieldBits()); }
+    Field field(size_t index) const;
+    std::string fieldName(size_t index) const;
 
     /// The lowest bit.
     bool bit() const { return (*storage_ >> offset_ & 1) != 0; }
@@ -54,7 +76,13 @@ public:
 private:
     bool bitAt(size_t index) const;
 
+    bool isSliced() const;
+    unsigned fieldBits() const;
+
     std::string name_;
+    std::string portName_;
+    size_t partIndex_ = 0;
+    size_t partCount_ = 1;
     uint8_t* storage_;
     unsigned offset_ = 0;  // within the first byte
     size_t width_;

@@ -8,8 +8,6 @@
 namespace lockstep {
 namespace {
 
-/// Cycles after the drain in which the design must stay as quiet as its model.
-constexpr uint64_t TailCycles = 24;
 constexpr size_t TestStackBytes = 8 << 20;
 
 /// The one module that owns time. A self-timed method takes the edges, which is much faster than
@@ -22,12 +20,13 @@ public:
     Kernel(const sc_core::sc_module_name& name, const Simulation& simulation)
         : sc_module(name),
           simulation_(simulation),
-          rig_(simulation.design, simulation.description, Rng(simulation.seed)),
-          harness_(simulation.design, rig_, simulation.writesWave),
+          rig_(simulation.design, simulation.description, Rng(simulation.seed), simulation.journal),
+          harness_(simulation.design, rig_),
           bench_(simulation.makeBench({rig_, harness_, simulation.params, simulation.data,
                                        Rng(simulation.seed).child("bench"),
                                        [this](const auto& condition) { runUntil(condition); }})) {
         if (bench_->isCycleExact()) rig_.requireOutputsPredicted();
+        if (simulation.prepare) simulation.prepare(*bench_);
         SC_METHOD(takeEdges);
         sensitive << testWaits_;
         dont_initialize();
@@ -36,7 +35,7 @@ public:
     }
 
     Outcome finish() {
-        harness_.finishWave();
+        harness_.finish(failure_);
         if (error_) std::rethrow_exception(error_);
         return {failure_, harness_.mainClock().cycle(), compared(), rig_.coverage().hits(),
                 bench_->notes()};
@@ -48,7 +47,7 @@ private:
             harness_.powerOn(*bench_);
             simulation_.test.body(*bench_);
             bench_->drain();
-            bench_->wait(TailCycles);
+            bench_->wait(Bench::TailCycles);
             if (compared() == 0) {
                 throw Failure{"nothing_compared", "", "the test ended with no output compared"};
             }
@@ -67,11 +66,11 @@ private:
         guarded([this] {
             if (edgeDue_) {
                 edgeDue_ = false;
-                harness_.takeEdge();
-                if (simulation_.progress != nullptr) {
-                    simulation_.progress->store(harness_.mainClock().cycle(),
-                                                std::memory_order_relaxed);
+                if (Heartbeat* heartbeat = simulation_.heartbeat) {
+                    heartbeat->cycle.store(harness_.mainClock().cycle(), std::memory_order_relaxed);
+                    heartbeat->time.store(harness_.nextEdge(), std::memory_order_relaxed);
                 }
+                harness_.takeEdge();
                 if ((*condition_)()) return conditionHolds_.notify();
             }
             harness_.drive();

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <atomic>
-
+#include "tb/kernel/heartbeat.h"
 #include "tb/kernel/registry.h"
 
 namespace lockstep {
@@ -14,9 +13,10 @@ struct Simulation {
     Params params = {};
     uint64_t seed = 1;
     fs::path data = {};
-    bool writesWave = false;
-    /// Follows the cycle count, so that another process can tell a hang and say where it was.
-    std::atomic<uint64_t>* progress = nullptr;
+    /// Called once the bench is built, to add observers to its harness. May be empty.
+    std::function<void(Bench& bench)> prepare = nullptr;
+    Journal* journal = nullptr;
+    Heartbeat* heartbeat = nullptr;
 };
 
 /// Runs one test under SystemC, which elaborates only once in a process. A failed check is part of

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "tb/kernel/clock.h"
 
 namespace lockstep {
 
+class Journal;
+
 /// On which cycles the testbench holds back: a source offers nothing new, a sink is not ready.
 struct Stall {
-    enum class Kind { Never, Always, Random, Periodic, UntilValid };
+    enum class Kind { Never, Always, UntilValid, Random, Periodic, Listed };
 
     static Stall never() { return {Kind::Never}; }
     static Stall always() { return {Kind::Always}; }
@@ -25,38 +28,45 @@ struct Stall {
     /// A sink that is ready only after it has seen valid. On a source it never stalls.
     static Stall untilValid() { return {Kind::UntilValid}; }
 
-    /// A function of the cycle alone, so that dropping a transaction moves no stall.
-    bool at(uint64_t cycle, const Rng& rng) const {
-        if (kind == Kind::Random) return rng.child(cycle / length).chance(probability);
-        if (kind == Kind::Periodic) return cycle % length != 0;
-        return kind == Kind::Always;
+    /// A '1' or a '0' for each coming cycle, and no stall after them.
+    static Stall onCycles(const std::string& ones) {
+        return {Kind::Listed, 0, 1, std::make_shared<const std::string>(ones)};
     }
+
+    /// Whether it differs from cycle to cycle of its own accord.
+    bool varies() const { return kind >= Kind::Random; }
 
     Kind kind = Kind::Never;
     double probability = 0;
     uint64_t length = 1;
+    std::shared_ptr<const std::string> listed = {};
 };
 
 /// Something that the testbench decides anew on each cycle of one clock, by a stall pattern.
 class Staller {
 public:
-    Staller(std::string name, const Clock& clock, const Rng& rng)
-        : name_(std::move(name)), clock_(clock), rng_(rng) {}
+    /// `journal` may be null.
+    Staller(std::string name, const Clock& clock, const Rng& rng, Journal* journal)
+        : name_(std::move(name)), clock_(clock), rng_(rng), journal_(journal) {}
 
     const std::string& name() const { return name_; }
     const Clock& clock() const { return clock_; }
 
-    void stall(const Stall& pattern) { pattern_ = pattern; }
+    void stall(const Stall& pattern);
     const Stall& stallPattern() const { return pattern_; }
 
-    /// For the coming edge.
-    bool stalled() const { return pattern_.at(clock_.cycle(), rng_); }
+    /// Decides for the coming edge. Call it once a cycle at most.
+    bool stalled() { return pattern_.varies() ? decide() : pattern_.kind == Stall::Kind::Always; }
 
 private:
+    bool decide();
+
     std::string name_;
     const Clock& clock_;
     Rng rng_;
+    Journal* journal_;
     Stall pattern_;
+    size_t decisions_ = 0;
 };
 
 }  // namespace lockstep

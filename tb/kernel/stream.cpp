@@ -7,6 +7,7 @@
 
 #include "models/common/literal.h"
 #include "models/common/text.h"
+#include "tb/kernel/journal.h"
 
 namespace lockstep {
 
@@ -22,8 +23,8 @@ std::string describePayload(const std::vector<Signal>& ports, const Payload& pay
     return joined(parts, ", ");
 }
 
-Stream::Stream(StreamPorts ports, const Rng& rng, Coverage& coverage)
-    : Staller(ports.name, ports.clock, rng.child("stall")),
+Stream::Stream(StreamPorts ports, const Rng& rng, Coverage& coverage, Journal* journal)
+    : Staller(ports.name, ports.clock, rng.child("stall"), journal),
       ports_(std::move(ports)),
       backToBack_(coverage.bin(group() + ".back_to_back")),
       afterGap_(coverage.bin(group() + ".after_gap")) {
@@ -32,6 +33,15 @@ Stream::Stream(StreamPorts ports, const Rng& rng, Coverage& coverage)
 
 Span Stream::takeSpan() {
     return std::exchange(span_, Span());
+}
+
+size_t Stream::portIndex(const std::string& port) const {
+    std::vector<std::string> names;
+    for (const Signal& each : ports_.data) {
+        if (each.name() == port || each.portName() == port) return names.size();
+        names.push_back(each.name());
+    }
+    throw InputError(fmt::format("stream '{}': {}", name(), unknownName("data port", port, names)));
 }
 
 Payload Stream::blankPayload() const {
@@ -47,7 +57,7 @@ void Stream::countEdge(bool valid, bool ready) {
         afterGap_.hitIf(!fired_ && !waiting_);
         ++transfers_;
         span_.last = clock().cycle();
-        span_.lastTime = clock().nextRise();
+        lastTransferAt_ = span_.lastTime = clock().nextRise();
         if (span_.transfers++ == 0) {
             span_.first = span_.last;
             span_.firstTime = span_.lastTime;
@@ -57,8 +67,10 @@ void Stream::countEdge(bool valid, bool ready) {
     waiting_ = valid && !ready;
 }
 
-Source::Source(StreamPorts ports, const Rng& rng, Coverage& coverage)
-    : Stream(std::move(ports), rng, coverage),
+// A source's stalls are journalled as idle cycles before its transactions, not as a pattern.
+Source::Source(StreamPorts ports, const Rng& rng, Coverage& coverage, Journal* journal)
+    : Stream(std::move(ports), rng, coverage, nullptr),
+      journal_(journal),
       dataRng_(rng.child("data")),
       noiseRng_(rng.child("noise")),
       payload_(blankPayload()),
@@ -67,8 +79,15 @@ Source::Source(StreamPorts ports, const Rng& rng, Coverage& coverage)
     flush();
 }
 
-void Source::send(uint64_t count, Generator generator) {
-    if (count != 0) queue_.push_back({queuedEver_, count, std::move(generator)});
+void Source::setIdleData(IdleData kind) {
+    idleData_ = kind;
+    if (!offering_) writePorts();
+}
+
+void Source::send(uint64_t count, Generator generator, uint64_t idleCycles) {
+    if (count == 0) return;
+    const size_t entry = journal_ != nullptr ? journal_->beginSend(*this) : 0;
+    queue_.push_back({queuedEver_, count, std::move(generator), idleCycles, entry});
     queuedEver_ += count;
 }
 
@@ -79,11 +98,16 @@ void Source::sample() {
 
 void Source::drive(bool inReset) {
     if (offering_) return;
-    offering_ = !inReset && !queue_.empty() && !stalled();
+    if (!inReset && !queue_.empty()) {
+        offering_ = idleCycles_ >= queue_.front().idleCycles && !stalled();
+        if (!offering_) ++idleCycles_;
+    }
     if (offering_) {
         Batch& batch = queue_.front();
         Rng rng = dataRng_.child(batch.firstNumber + batch.done);
         batch.generator(payload_, rng, batch.done);
+        if (journal_ != nullptr) journal_->offered(batch.journalEntry, payload_, idleCycles_);
+        idleCycles_ = batch.idleCycles = 0;
         if (++batch.done == batch.count) queue_.pop_front();
     } else if (noisy_) {
         return;
@@ -100,6 +124,7 @@ bool Source::guard() {
 
 void Source::flush() {
     queue_.clear();
+    idleCycles_ = 0;
     offering_ = false;
     waiting_ = false;
     writePorts();
@@ -109,14 +134,18 @@ void Source::writePorts() {
     noisy_ = !offering_;
     if (noisy_) {
         Rng rng = noiseRng_.child(clock().cycle());
-        for (Bits& value : payload_) rng.fill(value);
+        for (Bits& value : payload_) {
+            idleData_ == IdleData::Noise
+                ? rng.fill(value)
+                : value.fill(idleData_ == IdleData::Ones ? ~uint64_t{0} : 0);
+        }
     }
     for (size_t i = 0; i < payload_.size(); ++i) ports_.data[i].write(payload_[i]);
     ports_.valid.setActive(offering_);
 }
 
-Sink::Sink(StreamPorts ports, const Rng& rng, Coverage& coverage)
-    : Stream(std::move(ports), rng, coverage),
+Sink::Sink(StreamPorts ports, const Rng& rng, Coverage& coverage, Journal* journal)
+    : Stream(std::move(ports), rng, coverage, journal),
       expectedValid_(validFlag().signal()),
       expectedData_(dataPorts().begin(), dataPorts().end()),
       seen_(blankPayload()) {
@@ -128,6 +157,11 @@ Sink::Sink(StreamPorts ports, const Rng& rng, Coverage& coverage)
 void Sink::expectValid(bool valid) {
     expectedValid_.value().words()[0] = valid != validFlag().inverted() ? 1 : 0;
     for (Prediction& data : expectedData_) data.setApplies(valid);
+}
+
+bool Sink::hasData(const Prediction& prediction) const {
+    return std::any_of(expectedData_.begin(), expectedData_.end(),
+                       [&](const Prediction& data) { return &data == &prediction; });
 }
 
 void Sink::expectNoData() {

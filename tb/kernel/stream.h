@@ -19,6 +19,9 @@ using Payload = std::vector<Bits>;
 /// "a = 3, b = -4", with long values cut short.
 std::string describePayload(const std::vector<Signal>& ports, const Payload& payload);
 
+/// What the data inputs carry while valid is low.
+enum class IdleData { Zeros, Ones, Noise };
+
 /// A flag that the stream lacks is a spare bit that no port has.
 struct StreamPorts {
     std::string name;
@@ -61,11 +64,20 @@ public:
     /// The transfers since the last call, for measuring latency and throughput.
     Span takeSpan();
 
+    /// When the last transfer was, or Never.
+    Picoseconds lastTransferAt() const { return lastTransferAt_; }
+
+    /// The place of a port among dataPorts(). Throws InputError.
+    size_t portIndex(const std::string& port) const;
+
+    /// Says how a data port's bits read as numbers.
+    void setFormat(size_t port, const Format& format) { ports_.data[port].setFormat(format); }
+
     /// All zeros, with this stream's widths.
     Payload blankPayload() const;
 
 protected:
-    Stream(StreamPorts ports, const Rng& rng, Coverage& coverage);
+    Stream(StreamPorts ports, const Rng& rng, Coverage& coverage, Journal* journal);
 
     void countEdge(bool valid, bool ready);
 
@@ -76,6 +88,7 @@ protected:
 private:
     uint64_t transfers_ = 0;
     Span span_;
+    Picoseconds lastTransferAt_ = Never;
     Bin backToBack_;
     Bin afterGap_;
     std::optional<Bin> afterWait_;
@@ -88,10 +101,15 @@ public:
     /// transaction's number, so nothing is stored and any transaction can be made alone.
     using Generator = std::function<void(Payload& payload, Rng& rng, uint64_t index)>;
 
-    Source(StreamPorts ports, const Rng& rng, Coverage& coverage);
+    Source(StreamPorts ports, const Rng& rng, Coverage& coverage, Journal* journal = nullptr);
 
-    /// Queues `count` transactions and returns at once.
-    void send(uint64_t count, Generator generator);
+    /// Queues `count` transactions and returns at once. The first waits `idleCycles` for its turn.
+    void send(uint64_t count, Generator generator, uint64_t idleCycles = 0);
+
+    void setIdleData(IdleData kind);
+
+    /// What moved at the last edge, until the next values are driven.
+    const Payload& lastPayload() const { return payload_; }
 
     /// What is on the ports at the coming edge, or null while valid is low.
     const Payload* offered() const { return offering_ ? &payload_ : nullptr; }
@@ -120,11 +138,16 @@ private:
         uint64_t firstNumber;
         uint64_t count;
         Generator generator;
+        uint64_t idleCycles;
+        size_t journalEntry;
         uint64_t done = 0;
     };
 
     void writePorts();
 
+    Journal* journal_;
+    IdleData idleData_ = IdleData::Noise;
+    uint64_t idleCycles_ = 0;  // that the next transaction has waited
     Rng dataRng_;
     Rng noiseRng_;
     std::deque<Batch> queue_;
@@ -141,7 +164,7 @@ public:
     /// Sees what the design gave, after the comparison with the model.
     using Listener = std::function<void(const Payload& payload)>;
 
-    Sink(StreamPorts ports, const Rng& rng, Coverage& coverage);
+    Sink(StreamPorts ports, const Rng& rng, Coverage& coverage, Journal* journal);
 
     void listen(Listener listener) { listener_ = std::move(listener); }
 
@@ -149,6 +172,9 @@ public:
     void expectValid(bool valid);
     Prediction& expectedValid() { return expectedValid_; }
     Prediction& expectedData(size_t port) { return expectedData_[port]; }
+    const Prediction& expectedValid() const { return expectedValid_; }
+    const Prediction& expectedData(size_t port) const { return expectedData_[port]; }
+    bool hasData(const Prediction& prediction) const;
     void expectNoData();
 
     /// For a stream without a valid port: says when its data counts.

@@ -38,7 +38,28 @@ public:
     void clear() override { model_.reset(); }
     bool owesOutput() const override { return model_.owesOutput(); }
 
+    std::optional<uint64_t> resultsInFlight() const override {
+        uint64_t count = 0;
+        for (Model copy = model_; copy.owesOutput(); copy.clock(nullptr, true))
+            count += copy.output() != nullptr ? 1 : 0;
+        return count;
+    }
+
+    std::vector<Payload> answers(const Episode& episode) override {
+        return answersWith(episode, nullptr, nullptr);
+    }
+
 protected:
+    using ChangeIn = std::function<void(In& transaction)>;
+    using ChangeOut = std::function<void(Out& transaction)>;
+
+    /// The mistake of acting as the model would with each input, or each output, changed so.
+    Mistake asIf(std::string sentence, ChangeIn changeIn, ChangeOut changeOut = nullptr) {
+        return answering(std::move(sentence), [=](const Episode& episode) {
+            return answersWith(episode, changeIn, changeOut);
+        });
+    }
+
     StreamBench(const BenchSetup& setup, Model model, const Layout<In>& inLayout,
                 const Layout<Out>& outLayout)
         : Bench(setup),
@@ -51,6 +72,30 @@ protected:
     virtual void coverOutput(const Out& /*transaction*/) {}
 
     Model model_;
+
+private:
+    std::vector<Payload> answersWith(const Episode& episode, const ChangeIn& changeIn,
+                                     const ChangeOut& changeOut) {
+        Model model = model_;
+        model.reset();
+        std::vector<Payload> given;
+        const auto step = [&](const In* taken) {
+            if (model.output() != nullptr) {
+                Out result = *model.output();
+                if (changeOut) changeOut(result);
+                given.push_back(out.packed(result));
+            }
+            model.clock(taken, true);
+        };
+        for (const Payload& payload : episode.inputs.front().payloads) {
+            In transaction = in.unpack(payload);
+            if (changeIn) changeIn(transaction);
+            while (!model.inReady(true) && model.owesOutput()) step(nullptr);
+            step(&transaction);
+        }
+        while (model.owesOutput()) step(nullptr);
+        return given;
+    }
 };
 
 }  // namespace lockstep

@@ -18,19 +18,29 @@ public:
     Span takeSpan() { return raw_.takeSpan(); }
     Raw& raw() const { return raw_; }
 
+    /// The result lasts until the next call.
+    const T& unpack(const Payload& payload) {
+        for (size_t i = 0; i < fields_.size(); ++i) fields_[i].unpack(decoded_, payload[i]);
+        return decoded_;
+    }
+
+    Payload packed(const T& transaction) const {
+        Payload payload = raw_.blankPayload();
+        for (size_t i = 0; i < payload.size(); ++i) pack(transaction, i, payload[i]);
+        return payload;
+    }
+
 protected:
     TypedStream(Raw& raw, const Layout<T>& layout) : raw_(raw), fields_(layout.fieldsFor(raw)) {
-        for (size_t i = 0; i < fields_.size(); ++i) fields_[i].resize(blank_, raw.dataPorts()[i]);
+        for (size_t i = 0; i < fields_.size(); ++i) {
+            fields_[i].resize(blank_, raw.dataPorts()[i]);
+            raw.setFormat(i, fields_[i].format);
+        }
         decoded_ = blank_;
     }
 
     void pack(const T& transaction, size_t port, Bits& value) const {
         fields_[port].pack(transaction, value, raw_.dataPorts()[port]);
-    }
-
-    const T& unpack(const Payload& payload) {
-        for (size_t i = 0; i < fields_.size(); ++i) fields_[i].unpack(decoded_, payload[i]);
-        return decoded_;
     }
 
     Raw& raw_;

@@ -67,7 +67,7 @@ unsigned InputValue::width() const {
 }
 
 void OutputValue::operator=(__int128_t value) const {
-    if (fits(value, *slot_)) return wrap(value);
+    if (slot_->wraps || fits(value, *slot_)) return wrap(value);
     const std::string& name = slot_->port->name();
     const bool isInt64 = value >= INT64_MIN && value <= INT64_MAX;
     throw Failure{"overflow", name,
@@ -134,6 +134,11 @@ bool setFunction(void (*function)(const Inputs&, const Outputs&)) {
     return (UserModel::instance().function = function) != nullptr;
 }
 
+bool addMistake(const char* sentence, void (*function)(const Inputs&, const Outputs&)) {
+    UserModel::instance().mistakes.emplace_back(sentence, function);
+    return true;
+}
+
 bool setLegal(bool (*isLegal)(const Inputs&)) {
     return (UserModel::instance().isLegal = isLegal) != nullptr;
 }
@@ -153,6 +158,10 @@ void Slots::load(const Payload& payload) {
 
 void Slots::loadFromPorts() {
     for (Slot& slot : slots_) slot.port->read(slot.value);
+}
+
+void Slots::wrapAll() {
+    for (Slot& slot : slots_) slot.wraps = true;
 }
 
 void Slots::clear() {

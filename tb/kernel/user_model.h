@@ -10,7 +10,10 @@ namespace lockstep {
 struct UserModel {
     static UserModel& instance();
 
-    void (*function)(const Inputs&, const Outputs&) = nullptr;
+    using Function = void (*)(const Inputs&, const Outputs&);
+
+    Function function = nullptr;
+    std::vector<std::pair<std::string, Function>> mistakes;
     bool (*isLegal)(const Inputs&) = nullptr;
     detail::CycleHooks (*makeCycleModel)() = nullptr;
     std::string file;  ///< for messages
@@ -24,6 +27,7 @@ struct Slot {
     const Signal* port;
     Bits value;
     State state = State::Unset;
+    bool wraps = false;
 };
 
 /// The values behind Inputs or Outputs.
@@ -36,6 +40,9 @@ public:
     /// For inputs: takes the values of one transaction, or those that are on the ports.
     void load(const Payload& payload);
     void loadFromPorts();
+
+    /// For outputs: keeps the low bits of what does not fit, as a wrong design would.
+    void wrapAll();
 
     /// For outputs: forgets what was set.
     void clear();

@@ -18,7 +18,7 @@ std::vector<Recipe> recipesAt(const std::string& sizes) {
     const std::vector<BlockConfig> blocks = BlockConfig::builtIn();
     std::vector<Recipe> recipes;
     for (const Run& run : planRuns(blocks, {{}, suite.string()})) {
-        recipes.push_back(run.block->recipe(run.params, false));
+        recipes.push_back(run.block->recipe(run.params, Waves::None));
     }
     return recipes;
 }
@@ -73,7 +73,7 @@ TEST_CASE("Yosys synthesises the RTL with no latch and no divider", "[.][synthes
         // The ternary blocks only select and add.
         const bool multiplies = recipe.block == "pe_array" || recipe.block == "rmsnorm";
         if (!multiplies) script += " t:$mul";
-        script += "; synth -run coarse:fine; check -assert";
+        script += "; check -assert; synth -run coarse:fine";
         const CommandResult result = runCommand({"yosys", "-q", "-p", script}, recipe.rtl.base);
         INFO(recipe.block << " " << describe(recipe.params) << "\n" << result.output);
         CHECK(result.status == 0);

@@ -98,6 +98,7 @@ struct CycleHooks {
 };
 
 bool setFunction(void (*function)(const Inputs&, const Outputs&));
+bool addMistake(const char* sentence, void (*function)(const Inputs&, const Outputs&));
 bool setLegal(bool (*isLegal)(const Inputs&));
 bool setCycleModel(CycleHooks (*make)());
 
@@ -121,6 +122,17 @@ CycleHooks hooksOf() {
     static const bool lockstepFunctionSet = ::lockstep::detail::setFunction(lockstepFunction); \
     static void lockstepFunction([[maybe_unused]] const ::lockstep::Inputs& in,                \
                                  [[maybe_unused]] const ::lockstep::Outputs& out)
+
+/// A wrong function. Where it gives every output that the design gives, its sentence is the hint.
+#define LOCKSTEP_MISTAKE(sentence, in, out) LOCKSTEP_MISTAKE_NUMBERED(__LINE__, sentence, in, out)
+#define LOCKSTEP_MISTAKE_NUMBERED(line, sentence, in, out) \
+    LOCKSTEP_MISTAKE_NAMED(line, sentence, in, out)
+#define LOCKSTEP_MISTAKE_NAMED(line, sentence, in, out)                                       \
+    static void lockstepMistake##line(const ::lockstep::Inputs&, const ::lockstep::Outputs&); \
+    static const bool lockstepMistakeAdded##line =                                            \
+        ::lockstep::detail::addMistake(sentence, lockstepMistake##line);                      \
+    static void lockstepMistake##line([[maybe_unused]] const ::lockstep::Inputs& in,          \
+                                      [[maybe_unused]] const ::lockstep::Outputs& out)
 
 /// Returns whether an input transaction is one that the block must handle. Others are not sent.
 #define LOCKSTEP_LEGAL(in)                                                            \

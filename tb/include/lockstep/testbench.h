@@ -4,7 +4,8 @@
 // the rest of these headers may change.
 
 #include "models/blocks/pipeline.h"
-#include "tb/kernel/port_bench.h"
+#include "tb/blocks/common_mistakes.h"
+#include "tb/blocks/port_bench.h"
 #include "tb/kernel/registry.h"
 #include "tb/kernel/stream_bench.h"
 

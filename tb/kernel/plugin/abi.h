@@ -15,6 +15,7 @@ struct Variable {
     unsigned width;
     bool isInput;
     bool isSigned;
+    const char* range;  ///< as it is declared, such as "[7:0]"
 };
 
 /// Why the RTL asked to stop. Only the first reason is kept.
@@ -57,6 +58,6 @@ public:
 
 /// `randReset` is Verilator's: 0 for zeros, 1 for ones, 2 for random values from `seed`.
 using CreateContext = Context*(int randReset, int seed);
-using CreateModel = Model*(Context& context);
+using CreateModel = Model*(Context& context, const char* scope);
 
 }  // namespace lockstep::abi

@@ -5,24 +5,32 @@
 #include <vector>
 
 #include <verilated.h>
-#if VM_TRACE
+#if VM_TRACE_FST
 #include <verilated_fst_c.h>
+#elif VM_TRACE_VCD
+#include <verilated_vcd_c.h>
 #endif
 
 #include "abi.h"
 
 namespace lockstep::abi {
 
+#if VM_TRACE_FST
+using Tracer = VerilatedFstC;
+#elif VM_TRACE_VCD
+using Tracer = VerilatedVcdC;
+#endif
+
 template <class Top>
 class ModelAdapter final : public Model {
 public:
     using ListPorts = std::vector<Variable> (*)(Top& top);
 
-    ModelAdapter(Context& context, ListPorts listPorts)
-        : top_(static_cast<VerilatedContext*>(context.verilatedContext()), "TOP"),
+    ModelAdapter(Context& context, const char* scope, ListPorts listPorts)
+        : top_(static_cast<VerilatedContext*>(context.verilatedContext()), scope),
           ports_(listPorts(top_)) {
 #if VM_TRACE
-        top_.trace(static_cast<VerilatedFstC*>(context.verilatedTracer()), 99);
+        top_.trace(static_cast<Tracer*>(context.verilatedTracer()), 99);
 #endif
     }
 

@@ -17,11 +17,15 @@ __attribute__((format(printf, 1, 2))) int lockstepPrintf(const char* format, ...
 // NOLINTBEGIN(bugprone-suspicious-include): one translation unit builds in half the time
 #include <verilated.cpp>
 #include <verilated_threads.cpp>
-#if VM_TRACE
+#if VM_TRACE_FST
 #include <verilated_fst_c.cpp>
+#elif VM_TRACE_VCD
+#include <verilated_vcd_c.cpp>
 #endif
 // NOLINTEND(bugprone-suspicious-include)
 #include <verilated_syms.h>
+
+#include "model_adapter.h"
 
 namespace {
 
@@ -58,7 +62,7 @@ public:
             for (const auto& [name, variable] : *scope->varsp()) {
                 const std::string path = std::string(scopeName) + "." + name;
                 const unsigned width = 8 * variable.entSize();
-                visitor(user, {path.c_str(), variable.datap(), width, false, false});
+                visitor(user, {path.c_str(), variable.datap(), width, false, false, ""});
             }
         }
     }
@@ -91,7 +95,7 @@ public:
 private:
     VerilatedContext context_;
 #if VM_TRACE
-    VerilatedFstC tracer_;
+    lockstep::abi::Tracer tracer_;
 #endif
 };
 

@@ -110,7 +110,7 @@ JobResult runInChild(Flaw inDesign, Flaw inModel, const Body& body) {
         "test", [&](Bench& bench) { body(dynamic_cast<RegisterBench&>(bench)); }, {}};
     JobResult ended;
     runJobs({1, 1, 0,
-             [&](size_t, std::atomic<uint64_t>&) {
+             [&](size_t, Heartbeat&) {
                  RegisterDesign design(inDesign);
                  return encodeOutcome(simulate({design, description, factory, test}));
              },

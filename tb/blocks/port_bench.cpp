@@ -1,11 +1,13 @@
-#include "tb/kernel/port_bench.h"
+#include "tb/blocks/port_bench.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
 #include "models/common/literal.h"
 #include "models/common/text.h"
+#include "tb/blocks/common_mistakes.h"
 #include "tb/kernel/registry.h"
 #include "tb/kernel/scoreboard.h"
 #include "tb/kernel/user_cycle_model.h"
@@ -52,18 +54,18 @@ void drawOperands(Payload& payload, Rng& rng) {
     }
 }
 
-Scoreboard::Function userFunction(const BenchSetup& setup) {
-    if (setup.rig.sources().empty())
-        throw InputError(setup.rig.description().place + ": no stream enters the design");
-    const auto inputs =
-        std::make_shared<detail::Slots>(setup.rig.sources().front()->dataPorts(), setup, "input");
+/// `inputPorts` say how the function reads its inputs. Only a mistake `wraps`.
+Scoreboard::Function adapted(UserModel::Function function, const BenchSetup& setup,
+                             const std::vector<Signal>& inputPorts, bool wraps) {
+    const auto inputs = std::make_shared<detail::Slots>(inputPorts, setup, "input");
     const auto outputs =
         std::make_shared<detail::Slots>(setup.rig.sinks().front()->dataPorts(), setup, "output");
-    return [inputs, outputs](const Payload& input, Payload& output, std::vector<bool>& compared) {
+    if (wraps) outputs->wrapAll();
+    return [=](const Payload& input, Payload& output, std::vector<bool>& compared) {
         inputs->load(input);
         outputs->clear();
         try {
-            UserModel::instance().function(Inputs(*inputs), Outputs(*outputs));
+            function(Inputs(*inputs), Outputs(*outputs));
         } catch (Failure& failure) {
             failure.message += ", for " + inputs->describe();
             throw;
@@ -72,6 +74,28 @@ Scoreboard::Function userFunction(const BenchSetup& setup) {
             compared[i] = outputs->isGiven(outputs->all()[i]);
             output[i] = outputs->all()[i].value;
         }
+    };
+}
+
+Scoreboard::Function userFunction(const BenchSetup& setup) {
+    if (setup.rig.sources().empty())
+        throw InputError(setup.rig.description().place + ": no stream enters the design");
+    return adapted(UserModel::instance().function, setup, setup.rig.sources().front()->dataPorts(),
+                   false);
+}
+
+Answers answersOf(Scoreboard::Function function, const Sink& sink) {
+    return [function = std::move(function), &sink](const Episode& episode) {
+        std::vector<Payload> given;
+        std::vector<bool> compared(sink.dataPorts().size());
+        for (const Payload& input : episode.inputs.front().payloads) {
+            Payload& output = given.emplace_back(sink.blankPayload());
+            function(input, output, compared);
+            for (size_t i = 0; i < output.size(); ++i) {
+                if (!compared[i]) output[i] = Bits();
+            }
+        }
+        return given;
     };
 }
 
@@ -113,6 +137,46 @@ PortBench::PortBench(const BenchSetup& setup, Model model) : Bench(setup), model
 bool PortBench::isLegal(const Source& source, const Payload& payload) {
     const auto rule = legality_.find(&source);
     return rule == legality_.end() || rule->second(payload);
+}
+
+std::vector<Payload> PortBench::answers(const Episode& episode) {
+    if (isCycleExact()) return Bench::answers(episode);
+    if (model_ == Model::Fifo) return episode.inputs.front().payloads;
+    return answersOf(userFunction(setup()), *rig().sinks().front())(episode);
+}
+
+std::vector<Mistake> PortBench::mistakes() {
+    std::optional<uint64_t> latency;
+    if (const auto given = setup().bound(rig().description().latency); given && !isCycleExact())
+        latency = std::llround(*given);
+    if (isCycleExact() || model_ == Model::Fifo) return withCommonMistakes({}, latency);
+
+    const UserModel& user = UserModel::instance();
+    const std::vector<Signal>& ports = rig().sources().front()->dataPorts();
+    std::vector<Mistake> own;
+    const auto add = [&](const std::string& sentence, UserModel::Function function,
+                         const std::vector<Signal>& inputs) {
+        own.push_back(answering(
+            sentence, answersOf(adapted(function, setup(), inputs, true), *rig().sinks().front())));
+    };
+    for (const auto& [sentence, function] : user.mistakes) add(sentence, function, ports);
+
+    // Each signed input alone as unsigned, and then all of them.
+    std::vector<Signal> allUnsigned = ports;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < ports.size(); ++i) {
+        if (!ports[i].format().isSigned || ports[i].width() > 63) continue;
+        std::vector<Signal> oneUnsigned = ports;
+        oneUnsigned[i].setFormat({});
+        allUnsigned[i].setFormat({});
+        names.push_back(ports[i].name());
+        add(fmt::format("A sign is lost: {} is taken as unsigned.", names.back()), user.function,
+            oneUnsigned);
+    }
+    if (names.size() > 1)
+        add(fmt::format("A sign is lost: {} are taken as unsigned.", joined(names, " and ")),
+            user.function, allUnsigned);
+    return withCommonMistakes(own, latency);
 }
 
 void PortBench::sendRandom(uint64_t count) {

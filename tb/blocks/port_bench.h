@@ -24,6 +24,11 @@ public:
     void sendRandom(uint64_t count) override;
     bool isLegal(const Source& source, const Payload& payload) override;
 
+    std::vector<Payload> answers(const Episode& episode) override;
+    std::vector<Mistake> mistakes() override;
+
+    void preview(const Domain& domain) override { checker_->preview(domain); }
+    std::optional<uint64_t> resultsInFlight() const override { return checker_->resultsInFlight(); }
     void predict(const Domain& domain) override { checker_->predict(domain); }
     void advance() override { checker_->advance(); }
     void clear() override { checker_->clear(); }

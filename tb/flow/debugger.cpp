@@ -1,0 +1,124 @@
+#include "tb/flow/debugger.h"
+
+#include <chrono>
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include "models/common/text.h"
+#include "tb/flow/shrinker.h"
+#include "tb/flow/summary.h"
+#include "tb/kernel/stimulus_text.h"
+
+namespace lockstep {
+namespace {
+
+constexpr double HangSeconds = 60;
+constexpr double KnownHangSeconds = 5;
+constexpr double RedrawSeconds = 5;
+constexpr int MaxRedraws = 40;
+
+double secondsSince(std::chrono::steady_clock::time_point start) {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+bool hasCause(const std::optional<Failure>& found, const Failure& wanted) {
+    return found && found->cause() == wanted.cause();
+}
+
+/// The window lies before the failure, so a failure that has moved needs a second run.
+Recording recordFailure(const Replayer& replayer, const Stimulus* stimulus, const Failure& expected,
+                        const fs::path& wave, uint64_t cycles) {
+    Recording recording = replayer.record(stimulus, expected, wave, cycles);
+    const std::optional<Failure>& found = recording.failure;
+    if (!hasCause(found, expected) ||
+        (found->time == expected.time && found->signal == expected.signal))
+        return recording;
+    return replayer.record(stimulus, *found, wave, cycles);
+}
+
+void save(Stimulus stimulus, const Failure& failure, const fs::path& file) {
+    for (auto stream = stimulus.streams.begin(); stream != stimulus.streams.end();) {
+        const auto sends = [&](const Step& step) {
+            return step.kind == Step::Kind::Send && step.target == stream->first;
+        };
+        stream = std::any_of(stimulus.steps.begin(), stimulus.steps.end(), sends)
+                     ? std::next(stream)
+                     : stimulus.streams.erase(stream);
+    }
+    writeFileAtomically(
+        file, formatStimulus(stimulus, "When this was saved, it failed at " + describe(failure)));
+}
+
+void shrinkAndExplain(const Replayer& replayer, const fs::path& folder, const DebugOptions& options,
+                      DebugReport& report) {
+    Failure failure = *report.recording.failure;
+    const auto stillFails = [&](const Stimulus& candidate) {
+        const std::optional<Failure> found = replayer.failureOf(candidate);
+        if (hasCause(found, failure)) failure = *found;
+        return hasCause(found, failure);
+    };
+    Stimulus stimulus = report.recording.stimulus;
+    // An empty test fails so on any design.
+    if (failure.kind == "nothing_compared" || !stillFails(stimulus)) return;
+
+    spdlog::info("shrinking {}, for up to {:g} s", counted(stimulus.transactions(), "transaction"),
+                 options.shrinkSeconds);
+    report.stimulus = folder / "shrunk.stim";
+    try {
+        report.shrunkFully = shrink(stimulus, stillFails, options.shrinkSeconds);
+    } catch (const Interrupted&) {
+        save(stimulus, failure, report.stimulus);
+        spdlog::info("kept so far: {} and {}", displayPath(report.stimulus),
+                     displayPath(report.wave));
+        throw;
+    }
+    save(stimulus, failure, report.stimulus);
+    report.wave = folder / ("shrunk" + report.wave.extension().string());
+    report.recording =
+        recordFailure(replayer, &stimulus, failure, report.wave, options.windowCycles);
+    if (!hasCause(report.recording.failure, failure))
+        throw ToolError(
+            "the shrunk stimulus fails only now and then, so the simulation is not repeatable");
+    report.recording.transactions = stimulus.transactions();
+    if (!report.hint) report.hint = replayer.hintFor(stimulus, failure);
+}
+
+}  // namespace
+
+DebugReport debugRun(const Record& record, const Run& run, const fs::path& folder,
+                     const DebugOptions& options) {
+    const Failure& recorded = record.outcome.failure.value();
+    Replayer replayer(run, options.format,
+                      recorded.kind == "hang" ? KnownHangSeconds : HangSeconds);
+    const std::string extension = options.format == Waves::Vcd ? ".vcd" : ".fst";
+    fs::create_directories(folder);
+    for (const std::string name : {"original", "shrunk"}) {
+        for (const char* kind : {".fst", ".vcd", ".gtkw"}) fs::remove(folder / (name + kind));
+    }
+
+    DebugReport report;
+    report.wave = report.originalWave = folder / ("original" + extension);
+    const auto start = std::chrono::steady_clock::now();
+    for (int draw = 0;; ++draw) {
+        report.recording =
+            recordFailure(replayer, nullptr, recorded, report.wave, options.windowCycles);
+        report.reproduced = hasCause(report.recording.failure, recorded);
+        const bool mayDiffer = run.test->options.initialState == InitialState::Random;
+        if (report.reproduced || !mayDiffer || draw == MaxRedraws ||
+            secondsSince(start) > RedrawSeconds)
+            break;
+        replayer.redrawInitialState();
+    }
+    report.replaySeconds = secondsSince(start);
+    report.transactionsBefore = report.recording.transactions;
+    if (!report.reproduced) return report;
+
+    const Failure& failure = *report.recording.failure;
+    if (!failure.hint.empty()) report.hint = failure.hint;
+    const bool ended = failure.kind != "hang" && failure.kind != "crash";
+    if (options.shrinkSeconds > 0 && ended) shrinkAndExplain(replayer, folder, options, report);
+    return report;
+}
+
+}  // namespace lockstep

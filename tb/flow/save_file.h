@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "tb/kernel/bench.h"
+
+namespace lockstep {
+
+/// A GTKWave save file for a failure's wave: the signals grouped by stream, each output beside what
+/// was expected, and the marker on the failing edge, with a dozen cycles of `period` before it.
+std::string formatSaveFile(const Bench& bench, const std::vector<Port>& ports,
+                           const Failure& failure, const fs::path& wave, const std::string& top,
+                           Picoseconds period);
+
+}  // namespace lockstep

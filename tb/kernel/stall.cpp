@@ -1,0 +1,30 @@
+#include "tb/kernel/stall.h"
+
+#include "models/common/error.h"
+#include "tb/kernel/journal.h"
+
+namespace lockstep {
+
+void Staller::stall(const Stall& pattern) {
+    if (pattern.length == 0)
+        throw ToolError(name_ + ": a stall pattern needs a length of 1 or more");
+    pattern_ = pattern;
+    decisions_ = 0;
+    if (journal_ != nullptr) journal_->patternChanged(*this);
+}
+
+// A random stall is a function of the cycle alone, so no other choice can move it.
+bool Staller::decide() {
+    bool stalled = false;
+    if (pattern_.kind == Stall::Kind::Random) {
+        stalled = rng_.child(clock_.cycle() / pattern_.length).chance(pattern_.probability);
+    } else if (pattern_.kind == Stall::Kind::Periodic) {
+        stalled = clock_.cycle() % pattern_.length != 0;
+    } else if (decisions_ < pattern_.listed->size()) {
+        stalled = (*pattern_.listed)[decisions_++] == '1';
+    }
+    if (journal_ != nullptr) journal_->decided(*this, stalled);
+    return stalled;
+}
+
+}  // namespace lockstep
