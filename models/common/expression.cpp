@@ -82,7 +82,8 @@ private:
         if (values_.count(name) != 0) return values_.at(name);
         std::vector<std::string> names;
         for (const auto& entry : values_) names.push_back(entry.first);
-        throw InputError(unknownName("parameter", name, names));
+        throw InputError(unknownName("parameter", name, names) +
+                         " (only those under `params` count)");
     }
 
     [[noreturn]] void refuse(const char* wanted) const {

@@ -14,6 +14,7 @@ public:
 
     void sendRandom(uint64_t count) override;
     std::vector<Mistake> mistakes() override;
+    void sendTellingInputs() override;
     void advance() override;
     void clear() override;
 

@@ -86,6 +86,18 @@ std::vector<std::pair<std::string, Slip>> slips() {
 
 }  // namespace
 
+// Halves and quarters of both signs, on which the ways of rounding differ.
+void PeArrayBench::sendTellingInputs() {
+    in.send(128, [array = shape()](Beat& beat, Rng& rng, uint64_t) {
+        for (size_t pe = 0; pe < array.pes; ++pe) {
+            const auto shift = static_cast<uint8_t>(array.multWidth + rng.below(2));
+            beat.setChannel(pe, static_cast<int32_t>(rng.between(-12, 12)),
+                            {uint32_t{1} << (array.multWidth - 1), shift});
+        }
+        beat.finish(rng.pick({Rounding::HalfUp, Rounding::Double}), {});
+    });
+}
+
 std::vector<Mistake> PeArrayBench::mistakes() {
     std::vector<Mistake> own;
     for (const auto& [sentence, wrong] : slips()) {

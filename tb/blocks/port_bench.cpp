@@ -65,7 +65,7 @@ Scoreboard::Function adapted(UserModel::Function function, const BenchSetup& set
         inputs->load(input);
         outputs->clear();
         try {
-            function(Inputs(*inputs), Outputs(*outputs));
+            detail::callUserFunction(function, *inputs, *outputs);
         } catch (Failure& failure) {
             failure.message += ", for " + inputs->describe();
             throw;

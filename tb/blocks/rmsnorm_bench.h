@@ -39,6 +39,7 @@ public:
     unsigned entriesSeen() const { return entriesSeen_; }
 
     std::vector<Mistake> mistakes() override;
+    void sendTellingInputs() override;
     void advance() override;
 
 private:

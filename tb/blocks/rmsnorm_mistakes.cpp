@@ -61,6 +61,16 @@ std::vector<std::pair<std::string, Slip>> slips() {
 
 }  // namespace
 
+// With x = 1 alone, y is w times a table entry over a power of two: ties, at some of these shifts.
+void RmsnormBench::sendTellingInputs() {
+    for (int shift = 1; shift <= 4; ++shift) {
+        for (int16_t w = -16; w < 16; ++w) {
+            sendVector(
+                {{1}, {w}, rmsnormConstants(1, 0, shift - static_cast<int>(shape_.tableBits))});
+        }
+    }
+}
+
 std::vector<Mistake> RmsnormBench::mistakes() {
     std::vector<Mistake> own;
     for (const auto& [sentence, wrong] : slips()) {

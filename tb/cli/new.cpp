@@ -25,18 +25,21 @@ void printGuess(const PortGuess& guess) {
 class NewCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("name", "NAME", name_, "The block's name");
-        arguments.words("--rtl", "FILE", files_, "Its Verilog or SystemVerilog files");
-        arguments.text("--top", "MODULE", top_,
+        arguments.text("name", "NAME", request_.name, "The block's name");
+        arguments.words("--rtl", "FILE", request_.files,
+                        "Its Verilog or SystemVerilog files, or .f file lists");
+        arguments.list("--include-dir,-I", "DIR", request_.includeDirs,
+                       "A folder of includes or modules");
+        arguments.list("--define,-D", "NAME[=VALUE]", request_.defines, "A macro");
+        arguments.text("--top", "MODULE", request_.top,
                        "Its top module (default: NAME, or the one that no other uses)");
     }
 
     ExitCode run(const CommonOptions& common) override {
-        if (name_.empty() || files_.empty())
+        if (request_.name.empty() || request_.files.empty())
             throw InputError("usage: lockstep new NAME --rtl FILE...");
         // These are sources, which do not belong among the results.
-        const Scaffold made =
-            Scaffold::write(name_, files_, top_, common.outGiven ? common.out : ".");
+        const Scaffold made = Scaffold::write(request_, common.outGiven ? common.out : ".");
         const auto shown = [](const fs::path& file) { return file.lexically_normal().string(); };
         if (common.json) {
             Words unmapped = made.guess.unmappedInputs;
@@ -56,14 +59,11 @@ public:
     }
 
 private:
-    std::string name_;
-    Words files_;
-    std::string top_;
+    ScaffoldRequest request_;
 };
 
-const bool added =
-    addSubcommand("new", "Write the YAML, a model and a test for your own RTL, here or in --out",
-                  std::make_unique<NewCommand>());
+const bool added = addSubcommand("new", "Write the YAML, a model and a test for your own RTL",
+                                 std::make_unique<NewCommand>());
 
 }  // namespace
 }  // namespace lockstep

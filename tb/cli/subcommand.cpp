@@ -38,7 +38,9 @@ int parseAndRun(int argc, char** argv, CommonOptions& common) {
         Arguments arguments(*app.add_subcommand(name, entry.summary));
         entry.command->declare(arguments);
         arguments.flag("--json", common.json, "Print one JSON object");
-        arguments.text("--out", "DIR", common.out, "Where results go (default: out)");
+        arguments.text("--out", "DIR", common.out,
+                       name == "new" ? "Where the files go (default: here)"
+                                     : "Where results go (default: out)");
     }
     if (argc > 1 && argv[1][0] != '-' && subcommands().count(argv[1]) == 0) {
         throw InputError(unknownName("command", argv[1], names));

@@ -114,7 +114,7 @@ void readClocksAndResets(const Yaml& root, Interface& description) {
     description.oneSidedResets = readSwitch(root, "one_sided_resets");
     if (description.oneSidedResets && resets.size() < 2)
         root.at("one_sided_resets").refuse("that needs two resets or more");
-    description.resetCycles = readCount(root, "reset_cycles", DefaultResetCycles, 3, 100'000);
+    description.resetCycles = readCount(root, "reset_cycles", DefaultResetCycles, 1, 100'000);
     description.resetRecovery = readCount(root, "reset_recovery", 0, 0, 100'000);
 }
 

@@ -45,7 +45,7 @@ Guess classify(const RtlPort& port) {
          ".*(?:clk|clock)_?en(?:able)?|ce|cke|en|enable|(?:.*_)?(?:flush|clear|clr|test_?mode|scan)"
          ".*"},
         {Role::Clock, "(.*)(?:clk|clock)(.*)"},
-        {Role::Reset, "(?!.*(?:fi|bu|wo)rst)(.*?)(?:rst|reset)(.*)"},
+        {Role::Reset, "(?!.*(?:fi|bu|wo)rst)(.*?)(?:rst|reset|aclr)(.*)"},
         {Role::Valid, "(.*?)t?(?:valid|vld)(.*)|(?:(.*)_)?(?:val|start|stb|go)"},
         {Role::Ready, "(.*?)t?(?:ready|rdy)(.*)"},
         {Role::Push, "(.*)(?:push|enq).*|(?:(.*)_)?(?:w|wr|write)_?(?:e|en|enable|inc|req)?"},
@@ -152,8 +152,11 @@ private:
     }
 
     void addStreams(bool inward) {
-        const std::vector<Guess*> valids = inward ? firstOf({Role::Valid, Role::Push}, true)
-                                                  : firstOf({Role::Valid, Role::Empty}, false);
+        // Beside pop and empty, a "valid" only says that the popped word has arrived.
+        const bool popped = !unused(Role::Pop, true).empty();
+        const std::vector<Guess*> valids = inward   ? firstOf({Role::Valid, Role::Push}, true)
+                                           : popped ? firstOf({Role::Empty, Role::Valid}, false)
+                                                    : firstOf({Role::Valid, Role::Empty}, false);
         const std::string name = inward ? "in" : "out";
         if (valids.empty())
             addData({{name}, clockFor("", Side::Unknown), {}, {}, {}}, inward, "", true);

@@ -1,6 +1,7 @@
 #include "tb/flow/replayer.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "tb/flow/json.h"
 #include "tb/flow/paths.h"
@@ -193,7 +194,8 @@ std::optional<std::string> Replayer::hintFor(const Stimulus& stimulus,
         return hint.value_or("");
     };
     const JobResult result = inChild(work, hangSeconds_);
-    if (result.end == JobResult::End::BadInput) result.orThrow();
+    // Such as a mistake of the user's that sets no output. It costs the hint, not the wave.
+    if (result.end == JobResult::End::BadInput) spdlog::warn("warning: no hint: {}", result.text);
     if (result.end != JobResult::End::Returned || result.text.empty()) return std::nullopt;
     return result.text;
 }

@@ -73,13 +73,13 @@ std::string boundsYaml(const PortGuess& guess) {
            "# max_latency: 4\n# min_throughput: 1\n";
 }
 
-std::string configText(const Scaffold& scaffold, const std::string& name, const Words& files,
-                       const RtlModule& module) {
+std::string configText(const Scaffold& scaffold, const std::string& name,
+                       const std::string& sources, const RtlModule& module) {
     const PortGuess& guess = scaffold.guess;
     std::string text = fmt::format(
         "# The ports' roles are guessed from their names. Paths are relative to this file.\n"
-        "version: {}\nname: {}\nrtl:\n  top: {}\n  files: {}\n",
-        BlockConfig::Version, name, scalar(module.name), flowList(files));
+        "version: {}\nname: {}\nrtl:\n  top: {}\n{}",
+        BlockConfig::Version, name, scalar(module.name), sources);
     if (!module.params.empty()) text += "params:  # a list is a sweep\n";
     for (const auto& [param, value] : module.params)
         text += fmt::format("  # {}: {}\n", param, value);
@@ -166,6 +166,32 @@ LOCKSTEP_TEST({0}, directed) {{
                        name, sends);
 }
 
+/// Fills in `list`, and gives the same as lines of YAML with paths from `home`.
+std::string readSources(const ScaffoldRequest& request, const fs::path& home, FileList& list) {
+    std::map<std::string, Words> keys;
+    const std::vector<fs::path> here = {fs::current_path()};
+    for (const std::string& dir : request.includeDirs) {
+        list.searchDirs.push_back(findFolder({dir, "--include-dir"}, here));
+        keys["include_dirs"].push_back(list.searchDirs.back().lexically_relative(home).string());
+    }
+    std::vector<fs::path> sources;
+    for (const std::string& given : request.files) {
+        const fs::path file = findFile({given, "--rtl"}, here);
+        const bool isList = file.extension() == ".f";
+        isList ? list.read(file, home) : sources.push_back(file);
+        keys[isList ? "file_lists" : "files"].push_back(file.lexically_relative(home).string());
+    }
+    list.files.insert(list.files.end(), sources.begin(), sources.end());
+    if (list.files.empty()) throw InputError("--rtl: the file lists name no source");
+    for (const std::string& define : request.defines) {
+        list.flags.push_back("-D" + define);
+        keys["defines"].push_back(define);
+    }
+    std::string text;
+    for (const auto& [key, values] : keys) text += fmt::format("  {}: {}\n", key, flowList(values));
+    return text;
+}
+
 Words toDoOf(const PortGuess& guess) {
     Words toDo;
     if (!guess.unmappedInputs.empty())
@@ -198,8 +224,8 @@ std::string streamYaml(const StreamSpec& stream, bool withClock) {
     return "{" + joined(fields, ", ") + "}";
 }
 
-Scaffold Scaffold::write(const std::string& name, const Words& rtlFiles, const std::string& top,
-                         const fs::path& folder) {
+Scaffold Scaffold::write(const ScaffoldRequest& request, const fs::path& folder) {
+    const std::string& name = request.name;
     requireName({name, "NAME"});
     Scaffold scaffold{folder / (name + ".yaml"),
                       folder / (name + "_model.cpp"),
@@ -212,27 +238,22 @@ Scaffold Scaffold::write(const std::string& name, const Words& rtlFiles, const s
                              " exists already, and nothing was written");
         }
     }
-    const fs::path home = fs::weakly_canonical(fs::absolute(folder));
     FileList list;
-    Words files;
-    for (const std::string& file : rtlFiles) {
-        list.files.push_back(findFile({file, "--rtl"}, {fs::current_path()}));
-        files.push_back(list.files.back().lexically_relative(home).string());
-    }
-
+    const std::string sources =
+        readSources(request, fs::weakly_canonical(fs::absolute(folder)), list);
     const BuildCache cache(Toolchain::find(), cacheDir());
-    Recipe recipe{name, sourcesOf(list, top, list.files.front().parent_path()), {}};
+    Recipe recipe{name, sourcesOf(list, request.top, list.files.front().parent_path()), {}};
     RtlModule module = cache.elaborate(recipe);
     // Of several modules that nothing instantiates, the one with the block's name is meant.
     const auto& all = module.moduleNames;
-    if (top.empty() && module.name != name &&
+    if (request.top.empty() && module.name != name &&
         std::find(all.begin(), all.end(), name) != all.end()) {
         recipe.rtl.top = name;
         module = cache.elaborate(recipe);
     }
     scaffold.guess = guessPorts(module.ports);
     scaffold.toDo = toDoOf(scaffold.guess);
-    writeFileAtomically(scaffold.config, configText(scaffold, name, files, module));
+    writeFileAtomically(scaffold.config, configText(scaffold, name, sources, module));
     writeFileAtomically(scaffold.model, modelText(scaffold.guess, module));
     writeFileAtomically(scaffold.test, testText(name, scaffold.guess));
     return scaffold;

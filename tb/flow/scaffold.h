@@ -7,12 +7,19 @@
 
 namespace lockstep {
 
+struct ScaffoldRequest {
+    std::string name;
+    Words files;      ///< sources, and file lists that end in .f
+    std::string top;  ///< may be empty
+    Words includeDirs;
+    Words defines;
+};
+
 /// The first files for a user's block.
 struct Scaffold {
     /// Reads the RTL, and writes NAME.yaml, NAME_model.cpp and NAME_test.cpp into `folder`. It
-    /// never overwrites. `top` may be empty. Throws InputError.
-    static Scaffold write(const std::string& name, const Words& rtlFiles, const std::string& top,
-                          const fs::path& folder);
+    /// never overwrites. Throws InputError.
+    static Scaffold write(const ScaffoldRequest& request, const fs::path& folder);
 
     fs::path config;
     fs::path model;

@@ -71,12 +71,17 @@ std::string testsResults(const std::vector<Record>& records) {
         std::set<Params> shown;
         for (const Record* run : runs) {
             if (!shown.insert(run->params).second) continue;
+            if (shown.size() > MaxSizesShown) {
+                text +=
+                    testWithResult(*run) + ": the other sizes are under `notes` in results.json\n";
+                break;
+            }
             const std::string params = describe(run->chosenParams);
             text +=
                 fmt::format("{}{}{}: {}\n", testWithResult(*run), params.empty() ? "" : " with ",
                             params, run->outcome.notes.at("result"));
             // Lockstep's own blocks have many named sizes, and the first is the one of interest.
-            if (shown.size() == MaxSizesShown || params.empty()) break;
+            if (params.empty()) break;
         }
     }
     const auto blockWithGaps = [](const Record& run) {
@@ -153,6 +158,13 @@ std::string summarise(const std::vector<Record>& records, const std::string& pro
     text += testsResults(records);
     for (const Group& runs : groupBy(records, causeOf)) text += explain(runs, records, program);
 
+    if (!records.front().config.empty() && records.size() > 1 &&
+        4 * countWith(records, Status::Pass) < records.size()) {
+        text +=
+            "\nNearly every run failed. If the block is right, check its YAML: the polarity of "
+            "resets and flags,\n"
+            "`latency`, `read_latency`, `guarded` and `reset_recovery`. See docs/your_block.md.\n";
+    }
     if (!records.back().wave.empty()) {
         const fs::path& wave = records.back().wave;
         const fs::path all = wave.parent_path().parent_path() / "*" / wave.filename();

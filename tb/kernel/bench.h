@@ -55,6 +55,9 @@ public:
     /// For hints: the mistakes that are known for this block.
     virtual std::vector<Mistake> mistakes() { return {}; }
 
+    /// For hints: queues inputs that tell those mistakes apart, where random ones seldom would.
+    virtual void sendTellingInputs() {}
+
     const BenchSetup& setup() const { return setup_; }
     unsigned param(const std::string& name) const { return setup_.param(name); }
 

@@ -118,10 +118,7 @@ void Harness::takeEdge() {
     lowerClocksUntil(time);
     if (unsettled_) settle(time);
     if (hasGuards_) applyGuards(time);
-    // Such a signal changed at the edge before, which is the one to blame.
-    for (GrayMonitor& monitor : rig_.grayMonitors()) {
-        monitor.sample(inReset() || !movedSinceReset_ || tolerant_);
-    }
+    checkGrayCodes();
     now_ = time;
 
     for (Domain* domain : rig_.domains()) domain->rising = domain->clock.nextRise() == time;
@@ -167,6 +164,12 @@ void Harness::applyGuards(Picoseconds time) {
     throw InputError(
         rig_.description().place +
         ": a guarded stream's flag depends on its own push or pop, so they never settle");
+}
+
+// Called once the values after an edge have settled, and while that edge is still the one to blame.
+void Harness::checkGrayCodes() {
+    const bool paused = inReset() || !movedSinceReset_ || tolerant_;
+    for (GrayMonitor& monitor : rig_.grayMonitors()) monitor.sample(paused);
 }
 
 void Harness::blame(const Domain& domain) {
@@ -236,6 +239,7 @@ void Harness::drive() {
     if (now_ >= observedFrom_) {
         settle(now_);
         if (hasGuards_) applyGuards(now_);
+        checkGrayCodes();  // before this instant is written, so that a wave can mark it
         tellSettled(now_);
     }
 }

@@ -65,6 +65,7 @@ private:
     void blame(const Domain& domain);
     void markDomainsInReset();
     void releaseResets();
+    void checkGrayCodes();
     void tick();
     void checkLiveness();
     bool resetHeldLongEnough() const;

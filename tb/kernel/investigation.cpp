@@ -108,6 +108,7 @@ std::optional<std::string> Investigation::run(const std::function<void()>& playF
         }
     });
     probe([&] { bench_.sendRandom(ProbeWords); });
+    probe([&] { bench_.sendTellingInputs(); });
     probe([&] {
         for (const double stalls : {0.3, 0.7}) {
             bench_.stallInputs(Stall::random(1 - stalls));

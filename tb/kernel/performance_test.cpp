@@ -50,28 +50,31 @@ uint64_t measureLatency(Bench& bench, const Streams& streams) {
 }
 
 /// Transactions a cycle of the slower stream's clock, with no stalls.
-double measureThroughput(Bench& bench, const Streams& streams) {
-    bench.sendRandom(StreamedWords);
+double measureThroughput(Bench& bench, const Streams& streams, uint64_t words, const char* when) {
+    streams.takeSpans();
+    bench.sendRandom(words);
     bench.drain();
     const auto [taken, given] = streams.takeSpans();
     const bool crosses = &streams.in.clock() != &streams.out.clock();
     const Picoseconds period =
         std::max(streams.in.clock().timing().period, streams.out.clock().timing().period);
-    Picoseconds time = taken.lastTime - taken.firstTime;
-    if (given.transfers == taken.transfers) time = std::max(time, given.lastTime - given.firstTime);
-    const uint64_t cycles = std::max(time / period + 1, taken.transfers);
-    const double rate = static_cast<double>(taken.transfers) / static_cast<double>(cycles);
+    // A block that starts full gives more than it takes, and only its output can be at full rate.
+    const uint64_t count = std::max(taken.transfers, given.transfers);
+    const auto timeOf = [&](const Span& span) {
+        return span.transfers == count ? span.lastTime - span.firstTime : 0;
+    };
+    const uint64_t cycles = std::max(std::max(timeOf(taken), timeOf(given)) / period + 1, count);
+    const double rate = static_cast<double>(count) / static_cast<double>(cycles);
 
     const auto least = bench.setup().bound(bench.rig().description().minThroughput);
     if (!least || *least == 0) return rate;
-    const auto allowed =
-        std::llround(static_cast<double>(taken.transfers) / std::min(*least, 1.0)) +
-        static_cast<int64_t>(crosses ? CrossingSlackCycles : 0);
+    const auto allowed = std::llround(static_cast<double>(count) / std::min(*least, 1.0)) +
+                         static_cast<int64_t>(crosses ? CrossingSlackCycles : 0);
     if (static_cast<int64_t>(cycles) <= allowed) return rate;
     throw Failure{"expectation", "throughput",
-                  fmt::format("throughput is {:.3f} a cycle, and should be at least {:.3f}: {} "
+                  fmt::format("throughput{} is {:.3f} a cycle, and should be at least {:.3f}: {} "
                               "transactions took {} cycles",
-                              rate, std::min(*least, 1.0), taken.transfers, cycles),
+                              when, rate, std::min(*least, 1.0), count, cycles),
                   allowed, static_cast<int64_t>(cycles)};
 }
 
@@ -114,12 +117,17 @@ void measurePerformance(Bench& bench) {
 
     bench.waitForRelease();
     bench.wait(SettleCycles);
-    std::string figures = "latency " + counted(measureLatency(bench, streams), "cycle");
-    figures += fmt::format(", throughput {:.2f} a cycle", measureThroughput(bench, streams));
+    const std::string figures = "latency " + counted(measureLatency(bench, streams), "cycle");
+    double rate = measureThroughput(bench, streams, StreamedWords, "");
+    std::string held;
     if (streams.out.spec().ready && (capacity || rig.description().oneForOne)) {
-        figures += fmt::format(", capacity {}", measureCapacity(bench, streams));
+        const uint64_t words = measureCapacity(bench, streams);
+        held = fmt::format(", capacity {}", words);
+        // A flag that is slow to leave "full" costs nothing until the block has been full.
+        rate = std::min(rate,
+                        measureThroughput(bench, streams, StreamedWords + 2 * words, " from full"));
     }
-    bench.note("result", figures);
+    bench.note("result", fmt::format("{}, throughput {:.2f} a cycle{}", figures, rate, held));
 }
 
 }  // namespace lockstep

@@ -164,6 +164,7 @@ void PluginDesign::dump(Picoseconds now) {
     if (wave_.empty() || (lastDump_ && now <= *lastDump_)) return;
     const TracerInUse guard;
     if (companion_ != nullptr) companion_->eval();
+    model_->markActive();
     context_->dumpWave(now);
     lastDump_ = now;
 }

@@ -211,17 +211,20 @@ std::string Scoreboard::recognise() const {
         return std::equal(entry.output.begin(), entry.output.end(), out_.dataPorts().begin(),
                           [](const Bits& value, const Signal& port) { return port.equals(value); });
     };
-    const auto later = std::find_if(due_.begin(), due_.end(), shown);
-    const auto earlier = std::find_if(delivered_.rbegin(), delivered_.rend(), shown);
-    const bool laterIsNearer =
-        earlier == delivered_.rend() || later - due_.begin() <= earlier - delivered_.rbegin();
-    if (later != due_.end() && laterIsNearer) {
-        return ". That is the value of the later " + describe(*later) +
-               ", as if words were lost or overwritten";
+    // The nearest first, and only so far that a match is unlikely to be chance.
+    const size_t reach = size_t{1} << (std::min<size_t>(bits, 30) - 6);
+    for (size_t i = 0; i < std::min(reach, std::max(due_.size(), delivered_.size())); ++i) {
+        if (i < due_.size() && due_[i].taken && shown(due_[i])) {
+            return ". That is the value of the later " + describe(due_[i]) +
+                   ", as if words were lost or overwritten";
+        }
+        if (i < delivered_.size() && shown(delivered_.rbegin()[i])) {
+            return fmt::format(
+                ". That is the value of the earlier transaction {}, as if it came again",
+                delivered_.rbegin()[i].number);
+        }
     }
-    if (earlier == delivered_.rend()) return "";
-    return fmt::format(". That is the value of the earlier transaction {}, as if it came again",
-                       earlier->number);
+    return "";
 }
 
 void Scoreboard::failUnexpected() const {

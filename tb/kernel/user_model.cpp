@@ -1,6 +1,8 @@
 #include "tb/kernel/user_model.h"
 
 #include <algorithm>
+#include <csetjmp>
+#include <csignal>
 
 #include <fmt/format.h>
 
@@ -21,6 +23,15 @@ void requireRange(const Slot& slot, unsigned lsb, unsigned count) {
         fmt::format("{} has {} bits, and the model asks for {} of them from bit {}; take 1 to 64 "
                     "at a time with bits() and setBits()",
                     slot.port->name(), slot.value.width(), count, lsb));
+}
+
+sigjmp_buf leaveUserFunction;
+volatile std::sig_atomic_t inUserFunction = 0;
+void (*handlerBefore)(int) = SIG_DFL;
+
+void onArithmeticFault(int signal) {
+    if (inUserFunction != 0) siglongjmp(leaveUserFunction, 1);
+    std::signal(signal, handlerBefore);  // the instruction is tried again, and goes there
 }
 
 /// A port that is not declared signed often carries signed numbers all the same.
@@ -145,6 +156,20 @@ bool setLegal(bool (*isLegal)(const Inputs&)) {
 
 bool setCycleModel(CycleHooks (*make)()) {
     return (UserModel::instance().makeCycleModel = make) != nullptr;
+}
+
+void callUserFunction(UserModel::Function function, const Slots& inputs, Slots& outputs) {
+    [[maybe_unused]] static const bool installed =
+        (handlerBefore = std::signal(SIGFPE, onArithmeticFault), true);
+    if (sigsetjmp(leaveUserFunction, 0) != 0) {
+        refuse(
+            fmt::format("the model divides by zero, or overflows a division, for {}. Handle that "
+                        "input, or rule it out with LOCKSTEP_LEGAL",
+                        inputs.describe()));
+    }
+    inUserFunction = 1;  // and stays so only if the function throws, which ends the run
+    function(Inputs(inputs), Outputs(outputs));
+    inUserFunction = 0;
 }
 
 Slots::Slots(std::vector<Signal> ports, const BenchSetup& setup, const char* kind)

@@ -65,5 +65,9 @@ private:
     const char* kind_;
 };
 
+/// Calls a user's function, and turns its division by zero into an InputError that gives the
+/// inputs.
+void callUserFunction(UserModel::Function function, const Slots& inputs, Slots& outputs);
+
 }  // namespace detail
 }  // namespace lockstep

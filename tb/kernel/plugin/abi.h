@@ -54,6 +54,9 @@ public:
     virtual size_t portCount() const = 0;
     virtual Variable port(size_t index) const = 0;
     virtual void eval() = 0;
+
+    /// Makes the next dump look at the ports, though nothing was evaluated.
+    virtual void markActive() = 0;
 };
 
 /// `randReset` is Verilator's: 0 for zeros, 1 for ones, 2 for random values from `seed`.

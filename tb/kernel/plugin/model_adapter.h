@@ -49,6 +49,12 @@ public:
         }
     }
 
+    void markActive() override {
+#if VM_TRACE
+        top_.rootp->vlSymsp->__Vm_activity = true;
+#endif
+    }
+
 private:
     Top top_;
     std::vector<Variable> ports_;

@@ -28,3 +28,9 @@ TEST_CASE("new says what it could not map, and overwrites nothing", "[cli][user]
     CHECK_CONTAINS(printedWith(2, block.lockstep(call)), "exists already");
     CHECK(readFile(block.path("sub dir/mine_model.cpp")) == "my work");
 }
+
+TEST_CASE("new takes file lists and defines", "[cli][user]") {
+    const UserBlock block("mine");
+    REQUIRE(block.lockstep({"new", "mine", "--rtl", "crossing.f", "-D", "BYTES=2"}).status == 0);
+    CHECK(block.runWith(block.config(), "model: mine_model.cpp", "model: fifo").status == 0);
+}

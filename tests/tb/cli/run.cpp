@@ -58,7 +58,9 @@ TEST_CASE("the smoke suite passes at full size, and meets every testplan", "[cli
             plannedTests.insert(entry.tests.begin(), entry.tests.end());
         }
         std::set<std::string> tests;
-        for (const TestCase& test : block.tests) tests.insert(test.name);
+        for (const TestCase& test : block.tests) {
+            if (!test.options.stimulus) tests.insert(test.name);
+        }
         INFO(block.name);
         CHECK(hit == declared);
         CHECK(plannedBins == declared);

@@ -53,6 +53,9 @@ TEST_CASE("ports are recognised in the usual styles of naming", "[user]") {
                   "full_o empty_o usage_o* data_o*") ==
           "!rst_ni {valid: push_i, not_ready: full_o, data: data_i} {not_valid: empty_o, ready: "
           "pop_i, data: data_o} flush_i testmode_i usage_o");
+    CHECK(guessed("clock aclr wrreq data* rdreq", "full empty valid q* rd_data_count*") ==
+          "aclr {valid: wrreq, not_ready: full, data: data} {not_valid: empty, ready: rdreq, data: "
+          "q} valid rd_data_count");
     CHECK(guessed("Clock Reset clkEn inValid first burst opA* outReady",
                   "inReady outValid result*") ==
           "Reset {valid: inValid, ready: inReady, data: [first, burst, opA]} {valid: outValid, "

@@ -38,6 +38,10 @@ TEST_CASE("faults in a FIFO with flags are caught", "[user]") {
                    "empty is 0, but nothing has gone in since reset");
     CHECK_CONTAINS(report("count == DEPTH", "count == DEPTH - 1"), "capacity is 99, expected 100");
     CHECK_CONTAINS(report("count == DEPTH", "count == DEPTH || pop"), "throughput is 0.500");
+    CHECK_CONTAINS(report("assign full  = count == DEPTH;",
+                          "reg was_full; always @(posedge clk) was_full <= !rst && full; assign "
+                          "full = count == DEPTH || (was_full && !empty);"),
+                   "throughput from full is 0.9");
     CHECK_CONTAINS(report("count == 0", "count <= 1"), "liveness on empty");
     CHECK_CONTAINS(report("{head, tail, count} <= 0", "{head, tail} <= 0"), "power_on_ones");
     CHECK_CONTAINS(report("if (pop) head <=", "if (pop && !full) head <="), "as if it came again");

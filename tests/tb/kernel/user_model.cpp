@@ -68,6 +68,8 @@ TEST_CASE("a model's mistakes never pass", "[user]") {
     CHECK_CONTAINS(report(2, body, ""), "gives no value for out[\"y\"]");
     CHECK_CONTAINS(report(2, "\"y\"", "\"Y\""), "unknown output 'Y'; did you mean 'y'?");
     CHECK_CONTAINS(report(2, body, "oops"), "valid_only_model.cpp:2:");
+    CHECK_CONTAINS(report(2, "!= 0", ">= 0"),
+                   "b = 0. Handle that input, or rule it out with LOCKSTEP_LEGAL");
     CHECK_CONTAINS(report(2, "!= 0", "> 255"), "LOCKSTEP_LEGAL refused");
     CHECK_CONTAINS(report(1, body, R"(out["y"].ignore();)"), "nothing_compared");
     CHECK_CONTAINS(report(1, "= in[\"a\"]", "= 256 + in[\"a\"]"),
