@@ -141,9 +141,8 @@ Recording Replayer::record(const Stimulus* stimulus, const Failure& expected, co
             bench.setup().harness.addObserver(
                 recorder.emplace(design, bench, start, golden, expected.signal));
             bench.setup().harness.addObserver(history.emplace(bench, start, expected.signal));
-            writeFileAtomically(
-                saveFileOf(wave),
-                formatSaveFile(bench, design.ports(), expected, wave, run_.block->rtl.top, period));
+            writeFileAtomically(saveFileOf(wave), formatSaveFile(bench, design, expected, wave,
+                                                                 run_.block->rtl.top, period));
         };
         const Outcome outcome = simulateWith(stimulus, {prepare, nullptr, &journal}, heartbeat);
         Stimulus done = stimulus != nullptr ? *stimulus

@@ -87,16 +87,16 @@ private:
 
 }  // namespace
 
-std::string formatSaveFile(const Bench& bench, const std::vector<Port>& ports,
-                           const Failure& failure, const fs::path& wave, const std::string& top,
-                           Picoseconds period) {
+std::string formatSaveFile(const Bench& bench, Design& design, const Failure& failure,
+                           const fs::path& wave, const std::string& top, Picoseconds period) {
     Rig& rig = bench.rig();
     const Picoseconds span = CyclesShown * period;
     const Picoseconds start = failure.time - std::min(failure.time, span - 2 * period);
+    const std::vector<Port> ports = design.ports();
     Writer writer(bench, ports, failure);
     writer.text = fmt::format(
-        "[dumpfile] \"{}\"\n[timestart] {}\n[size] 1280 640\n[sst_expanded] 0\n[sst_width] "
-        "1\n[signals_width] 330\n*{:.3f} {}\n",
+        "[dumpfile] \"{}\"\n[timestart] {}\n[size] 1440 840\n"
+        "[sst_width] 200\n[signals_width] 310\n*{:.3f} {}\n",
         wave.string(), start, -std::log2(static_cast<double>(span) * 200 / PanePixels),
         failure.time);
 
@@ -111,9 +111,10 @@ std::string formatSaveFile(const Bench& bench, const std::vector<Port>& ports,
                          fmt::format("{}.{}[63:0]", golden::Scope, golden::FieldExpected),
                          "expected");
         }
-        for (const GrayMonitor& monitor : rig.grayMonitors()) {
-            if (monitor.signal().name() == failure.signal)
-                writer.trace(Binary, 0, fmt::format("{}.{}.{}", DesignScope, top, failure.signal));
+        for (const Port& inner : design.innerSignals()) {
+            if (inner.signal.name() != failure.signal) continue;
+            writer.trace(Binary, 0,
+                         fmt::format("{}.{}.{}{}", DesignScope, top, failure.signal, inner.range));
         }
     });
     writer.group("clocks and resets", [&] {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,8 +25,8 @@ public:
 
     virtual std::vector<Port> ports() = 0;
 
-    /// The public inner variables, by their path below the top module.
-    virtual std::map<std::string, Signal> innerSignals() { return {}; }
+    /// The public inner variables, named by their path below the top module.
+    virtual std::vector<Port> innerSignals() { return {}; }
 
     /// Propagates the inputs. Gives the failure if the RTL stopped itself, as an assertion does.
     virtual std::optional<Failure> eval(Picoseconds now) = 0;

@@ -141,12 +141,12 @@ std::vector<Port> PluginDesign::ports() {
     return portsOf(*model_);
 }
 
-std::map<std::string, Signal> PluginDesign::innerSignals() {
-    std::map<std::string, Signal> signals;
+std::vector<Port> PluginDesign::innerSignals() {
+    std::vector<Port> signals;
     const auto add = [](void* found, const abi::Variable& variable) {
-        const std::string path = belowTop(variable.name);
-        static_cast<decltype(signals)*>(found)->emplace(
-            path, Signal(path, variable.data, variable.width));
+        static_cast<decltype(signals)*>(found)->push_back(
+            {Signal(belowTop(variable.name), variable.data, variable.width), false,
+             variable.range});
     };
     context_->visitPublicVariables(add, &signals);
     return signals;

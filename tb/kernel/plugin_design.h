@@ -31,7 +31,7 @@ public:
     std::vector<Port> addToWave(const fs::path& design, const char* scope);
 
     std::vector<Port> ports() override;
-    std::map<std::string, Signal> innerSignals() override;
+    std::vector<Port> innerSignals() override;
     std::optional<Failure> eval(Picoseconds now) override;
     void enableAssertions() override { context_->enableAssertions(); }
     void dump(Picoseconds now) override;

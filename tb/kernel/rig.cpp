@@ -36,11 +36,9 @@ std::vector<const Prediction*> predictionsOf(Domain& domain) {
 }  // namespace
 
 Rig::Rig(Design& design, const Interface& description, const Rng& rng, Journal* journal)
-    : description_(description),
-      rng_(rng),
-      journal_(journal),
-      ports_(design.ports()),
-      innerSignals_(design.innerSignals()) {
+    : description_(description), rng_(rng), journal_(journal), ports_(design.ports()) {
+    for (const Port& inner : design.innerSignals())
+        innerSignals_.emplace(inner.signal.name(), inner.signal);
     for (const ClockSpec& spec : description.clocks) {
         const Signal port =
             spec.isPort ? ports_.claimBit(spec.port, Direction::Input) : spareBit(spec.port.name);

@@ -18,6 +18,8 @@ public:
             if (word == "$scope") {
                 vcd >> other >> name;
                 scopes.push_back(scopes.back() + name + ".");
+            } else if (word == "$timescale") {
+                vcd >> timescale_;
             } else if (word == "$upscope") {
                 scopes.pop_back();
             } else if (word == "$var") {
@@ -36,12 +38,8 @@ public:
 
     uint64_t start() const { return start_; }
     uint64_t end() const { return end_; }
-    /// GTKWave finds a vector without its range too.
-    bool has(const std::string& path) const {
-        const auto vector = codes_.lower_bound(path + "[");
-        return codes_.count(path) != 0 ||
-               (vector != codes_.end() && vector->first.rfind(path + "[", 0) == 0);
-    }
+    bool has(const std::string& path) const { return codes_.count(path) != 0; }
+    const std::string& timescale() const { return timescale_; }
 
     /// Of a signal of up to 64 bits, named with its range.
     uint64_t at(const std::string& path, uint64_t time) const {
@@ -52,6 +50,7 @@ public:
 private:
     std::map<std::string, std::string> codes_;
     std::map<std::string, std::map<uint64_t, std::string>> changes_;
+    std::string timescale_;
     uint64_t start_ = UINT64_MAX;
     uint64_t end_ = 0;
 };

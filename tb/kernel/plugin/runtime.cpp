@@ -62,7 +62,11 @@ public:
             for (const auto& [name, variable] : *scope->varsp()) {
                 const std::string path = std::string(scopeName) + "." + name;
                 const unsigned width = 8 * variable.entSize();
-                visitor(user, {path.c_str(), variable.datap(), width, false, false, ""});
+                const std::string range = variable.left(0) == 0 && variable.right(0) == 0
+                                              ? ""
+                                              : "[" + std::to_string(variable.left(0)) + ":" +
+                                                    std::to_string(variable.right(0)) + "]";
+                visitor(user, {path.c_str(), variable.datap(), width, false, false, range.c_str()});
             }
         }
     }
@@ -72,6 +76,8 @@ public:
         return &tracer_;
     }
     bool openWave(const char* path) override {
+        tracer_.set_time_unit("1ps");
+        tracer_.set_time_resolution("1ps");
         tracer_.open(path);
         return tracer_.isOpen();
     }

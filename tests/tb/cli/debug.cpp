@@ -26,6 +26,7 @@ uint64_t markerOf(const Json& report, const Wave& wave) {
         INFO(line);
         CHECK(wave.has(split(line, ' ').back()));
     }
+    CHECK(wave.timescale() == "1ps");
     CHECK(wave.at("golden.mismatch", marker) == 1);
     CHECK(wave.at("golden.mismatch", marker - 1) == 0);
     return marker;
