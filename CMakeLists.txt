@@ -56,6 +56,7 @@ set(LOCKSTEP_RTL_DIR "${PROJECT_SOURCE_DIR}/rtl" CACHE INTERNAL "")
 include(scripts/install.cmake)
 
 if(LOCKSTEP_TESTS)
+  enable_testing()
   add_subdirectory(tests EXCLUDE_FROM_ALL)
   add_executable(lockstep_bench EXCLUDE_FROM_ALL scripts/bench/tmat_rate.cpp)
   target_link_libraries(lockstep_bench PRIVATE lockstep_lib lockstep_dependencies)

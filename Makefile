@@ -26,7 +26,9 @@ wave: all
 
 test:
 	@scripts/build.sh lockstep_tests
-	@"$$BUILD/bin/lockstep_tests"
+	@[ -n "$$LOCKSTEP_DATA" ] || echo "skipped: the checks on real data, as LOCKSTEP_DATA is not set"
+	@LOCKSTEP_DATA=$${LOCKSTEP_DATA:+$$(realpath "$$LOCKSTEP_DATA")} \
+	  ctest --test-dir "$$BUILD" -j "$$(nproc)" --output-on-failure --no-tests=error
 
 lint:
 	@scripts/lint.sh

@@ -14,3 +14,8 @@ target_compile_options(lockstep_tests PRIVATE -Wall -Wextra -O0)
 target_link_libraries(lockstep_tests PRIVATE lockstep_lib lockstep_dependencies Catch2::Catch2)
 set_source_files_properties(support/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
                             LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# CTest runs the cases side by side.
+list(APPEND CMAKE_MODULE_PATH "${Catch2_DIR}")
+include(Catch)
+catch_discover_tests(lockstep_tests PROPERTIES TIMEOUT 900)
