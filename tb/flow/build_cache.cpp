@@ -107,6 +107,11 @@ BuildCache::BuildCache(Toolchain tools, fs::path folder)
                 hashOfFiles(shareDir() / "plugin", {"abi.h", "model_adapter.h", "runtime.cpp"})});
 }
 
+const BuildCache& BuildCache::shared() {
+    static const BuildCache cache(Toolchain::find(), cacheDir());
+    return cache;
+}
+
 fs::path BuildCache::runtimeEntry(Waves waves) const {
     return folder_ / "runtimes" / fmt::format("{}-{}", toolsKey_, static_cast<int>(waves));
 }

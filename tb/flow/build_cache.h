@@ -13,6 +13,9 @@ class BuildCache {
 public:
     BuildCache(Toolchain tools, fs::path folder);
 
+    /// The user's cache, with the tools that the environment gives.
+    static const BuildCache& shared();
+
     /// Verilator's run-time library, which all designs share.
     std::optional<fs::path> findRuntime(Waves waves) const;
     fs::path buildRuntime(Waves waves) const;

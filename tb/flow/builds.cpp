@@ -7,7 +7,6 @@
 #include "models/common/text.h"
 #include "tb/flow/build_cache.h"
 #include "tb/flow/job_pool.h"
-#include "tb/flow/paths.h"
 #include "tb/flow/progress.h"
 
 namespace lockstep {
@@ -42,7 +41,7 @@ Words eachWarning(const std::string& text) {
 }  // namespace
 
 std::vector<Build> buildAll(const std::vector<Recipe>& recipes, unsigned jobs) {
-    const BuildCache cache(Toolchain::find(), cacheDir());
+    const BuildCache& cache = BuildCache::shared();
     std::map<Waves, Task> runtimes;
     std::vector<Task> designs;
     for (const Recipe& recipe : recipes) {

@@ -89,8 +89,8 @@ void shrinkAndExplain(const Replayer& replayer, const fs::path& folder, const De
 DebugReport debugRun(const Record& record, const Run& run, const fs::path& folder,
                      const DebugOptions& options) {
     const Failure& recorded = record.outcome.failure.value();
-    Replayer replayer(run, options.format,
-                      recorded.kind == "hang" ? KnownHangSeconds : HangSeconds);
+    Replayer replayer(run, options.format, recorded.kind == "hang" ? KnownHangSeconds : HangSeconds,
+                      options.shrinkSeconds > 0);
     const std::string extension = options.format == Waves::Vcd ? ".vcd" : ".fst";
     fs::create_directories(folder);
     for (const std::string name : {"original", "shrunk"}) {

@@ -69,9 +69,10 @@ fs::path saveFileOf(const fs::path& wave) {
     return fs::path(wave).replace_extension(".gtkw");
 }
 
-Replayer::Replayer(const Run& run, Waves format, double hangSeconds)
+Replayer::Replayer(const Run& run, Waves format, double hangSeconds, bool keepsSteps)
     : run_(run),
       hangSeconds_(hangSeconds),
+      keepsSteps_(keepsSteps),
       stateSeed_(run.seed),
       build_(buildOne(run.block->recipe(run.params, format))) {
     const auto describePorts = [&](Heartbeat&) {
@@ -150,7 +151,7 @@ Recording Replayer::record(const Stimulus* stimulus, const Failure& expected, co
                                                        stateSeed_, run_.test->options.initialState};
         if (const auto& saved = run_.test->options.stimulus; saved && stimulus == nullptr)
             done.idleData = saved->idleData;
-        journal.writeTo(done);
+        if (keepsSteps_) journal.writeTo(done);
         const std::vector<History::Row> rows = history->table();
         const Json facts = {
             {"outcome", encodeOutcome(outcome)},

@@ -24,7 +24,7 @@ struct Recording {
 class Replayer {
 public:
     /// Builds the design for waves, and the design that shows the model's values beside it.
-    Replayer(const Run& run, Waves format, double hangSeconds);
+    Replayer(const Run& run, Waves format, double hangSeconds, bool keepsSteps);
 
     /// A design built for waves draws its random initial state in another order. This draws again.
     void redrawInitialState() { ++stateSeed_; }
@@ -46,6 +46,7 @@ private:
 
     const Run& run_;
     double hangSeconds_;
+    bool keepsSteps_;  // in each Recording, which takes time
     uint64_t stateSeed_;
     Build build_;
     fs::path goldenDesign_;

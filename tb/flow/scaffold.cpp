@@ -9,7 +9,6 @@
 #include "models/common/text.h"
 #include "tb/flow/block_config.h"
 #include "tb/flow/build_cache.h"
-#include "tb/flow/paths.h"
 #include "tb/flow/rtl_config.h"
 
 namespace lockstep {
@@ -241,7 +240,7 @@ Scaffold Scaffold::write(const ScaffoldRequest& request, const fs::path& folder)
     FileList list;
     const std::string sources =
         readSources(request, fs::weakly_canonical(fs::absolute(folder)), list);
-    const BuildCache cache(Toolchain::find(), cacheDir());
+    const BuildCache& cache = BuildCache::shared();
     Recipe recipe{name, sourcesOf(list, request.top, list.files.front().parent_path()), {}};
     RtlModule module = cache.elaborate(recipe);
     // Of several modules that nothing instantiates, the one with the block's name is meant.

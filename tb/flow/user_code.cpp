@@ -6,13 +6,12 @@
 
 #include "tb/flow/build_cache.h"
 #include "tb/flow/job_pool.h"
-#include "tb/flow/paths.h"
 
 namespace lockstep {
 
 void loadUserCode(const std::vector<fs::path>& files) {
     if (files.empty()) return;
-    const BuildCache cache(Toolchain::find(), cacheDir());
+    const BuildCache& cache = BuildCache::shared();
     Words libraries(files.size());
     const auto build = [&](size_t index, Heartbeat&) {
         return cache.buildUserCode(files[index]).string();
