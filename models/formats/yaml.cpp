@@ -18,6 +18,17 @@ std::string placeOf(const std::string& file, const YAML::Mark& mark) {
     return fmt::format("{}:{}:{}", file, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1);
 }
 
+/// The parser's own words do not name these, and an editor does not show them.
+std::string invisibleCause(const std::string& text) {
+    if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos)
+        return "; its lines end in CR alone, so save it with LF or CRLF";
+    if (text.find("\n\t") != std::string::npos)
+        return "; a line is indented with a tab, and YAML takes only spaces";
+    if (text.find("\xc2\xa0") != std::string::npos)
+        return "; it has a no-break space, which YAML does not take for a space";
+    return "";
+}
+
 }  // namespace
 
 Yaml::Yaml(const YAML::Node& node, std::shared_ptr<const std::string> file)
@@ -25,14 +36,15 @@ Yaml::Yaml(const YAML::Node& node, std::shared_ptr<const std::string> file)
 
 Yaml Yaml::load(const fs::path& file, uint64_t maxBytes) {
     const auto name = std::make_shared<const std::string>(displayPath(file));
+    const std::string text = readFile(file, maxBytes);
     std::vector<YAML::Node> documents;
     try {
-        documents = YAML::LoadAll(readFile(file, maxBytes));
+        documents = YAML::LoadAll(text);
     } catch (const YAML::DeepRecursion& error) {
         throw InputError(fmt::format("{}: nested too deeply", placeOf(*name, error.mark)));
     } catch (const YAML::Exception& error) {
-        throw InputError(
-            fmt::format("{}: not valid YAML: {}", placeOf(*name, error.mark), error.msg));
+        throw InputError(fmt::format("{}: not valid YAML: {}{}", placeOf(*name, error.mark),
+                                     error.msg, invisibleCause(text)));
     }
     std::optional<Yaml> root;
     for (const YAML::Node& document : documents) {
@@ -40,7 +52,8 @@ Yaml Yaml::load(const fs::path& file, uint64_t maxBytes) {
         if (root) Yaml(document, name).refuse("a second document starts here; a file holds one");
         root = Yaml(document, name);
     }
-    if (!root) throw InputError(*name + ":1:1: the file is empty");
+    if (!root)
+        throw InputError(*name + ":1:1: the file is empty, or all comment" + invisibleCause(text));
     return *root;
 }
 

@@ -154,8 +154,7 @@ Sentence shiftedValid(const Evidence& evidence, std::optional<uint64_t> latency)
     return std::nullopt;
 }
 
-/// Valid is on time, and beside it stands the data of another cycle. That can be told only where an
-/// output was due in that cycle too.
+/// Valid is on time, and each right value stands on the data ports a cycle or two away from it.
 Sentence shiftedData(const Evidence& evidence, std::optional<uint64_t> latency) {
     const auto onTime = [&](const Episode& episode) {
         const std::vector<uint64_t> due = dueCycles(episode, latency);
@@ -167,11 +166,11 @@ Sentence shiftedData(const Evidence& evidence, std::optional<uint64_t> latency) 
         size_t cases = 0;
         const bool fits = inEveryEpisode(evidence, [&](const Episode& episode) {
             const Transfers& seen = episode.outputs;
-            const size_t count = std::min(seen.cycles.size(), episode.right.size());
-            for (size_t i = 0; episode.inStep && i < count; ++i) {
-                const size_t other = i - offset;
-                if (other >= count || seen.cycles[other] + offset != seen.cycles[i]) continue;
-                if (!sameAnswer(episode.right[other], seen.payloads[i])) return false;
+            for (size_t i = 0;
+                 episode.inStep && i < std::min(seen.cycles.size(), episode.right.size()); ++i) {
+                const auto then = episode.dataPorts.find(seen.cycles[i] + offset);
+                if (then == episode.dataPorts.end()) continue;  // a reset came first
+                if (!sameAnswer(episode.right[i], then->second)) return false;
                 cases += sameAnswer(episode.right[i], seen.payloads[i]) ? 0 : 1;
             }
             return true;

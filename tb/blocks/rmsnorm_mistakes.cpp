@@ -17,7 +17,7 @@ struct Slip {
     bool unsignedProduct = false;  // of x and w, before it is scaled
     bool unsignedFactors = false;
     bool saturates = true;
-    bool limitsFirst = false;  // to two more bits than y has, as the RTL does
+    bool limitsFirst = false;  // to one more bit than y has, as the RTL does
 };
 
 /// y and its saturation flag, for the product x * w * entry / 2^shift.
@@ -31,7 +31,7 @@ std::pair<int16_t, bool> scaled(const Slip& slip, const RmsnormShape& shape, int
     const __int128_t exact = static_cast<__int128_t>(product) * entry;
     __int128_t value = shift < 0 ? exact * (__int128_t{1} << -shift)
                                  : shiftRounding(exact, std::min(shift, 120), slip.rule);
-    const __int128_t limit = __int128_t{2} << shape.dataWidth;
+    const __int128_t limit = __int128_t{1} << shape.dataWidth;
     if (slip.limitsFirst) value = std::clamp(value, -limit, limit);
     const __int128_t clamped = std::clamp<__int128_t>(value, shape.lowest(), shape.highest());
     const int64_t y = slip.saturates ? static_cast<int64_t>(clamped)

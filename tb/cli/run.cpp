@@ -55,7 +55,10 @@ public:
 
         const std::vector<Record> records =
             runRegression(failed_ ? failedRuns(out) : selectedRuns(), options);
-        saveFailures(out, records);
+        std::vector<Record> open = notRerun_;
+        std::copy_if(records.begin(), records.end(), std::back_inserter(open),
+                     [](const Record& record) { return record.status != Status::Pass; });
+        saveFailures(out, open);
         const std::string results = toJson(records);
         writeFileAtomically(resultsFile, results);
         writeFileAtomically(junitFile, toJunit(records));
@@ -100,8 +103,11 @@ private:
                 return Pattern(text).admits(*run.block, *run.test);
             };
             const Words& patterns = selection_.patterns;
-            if (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), admits))
+            if (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), admits)) {
                 runs.push_back(run);
+            } else {
+                notRerun_.push_back(record);
+            }
         }
         if (runs.empty())
             throw InputError("none of the last regression's failures matches the patterns");
@@ -110,6 +116,7 @@ private:
 
     std::vector<BlockConfig> blocks_;
     Reruns reruns_;
+    std::vector<Record> notRerun_;  // failures that stay on the list
     std::string stimulus_;
     bool failed_ = false;
     Selection selection_;

@@ -15,8 +15,6 @@ namespace {
 
 constexpr double HangSeconds = 60;
 constexpr double KnownHangSeconds = 5;
-constexpr double RedrawSeconds = 5;
-constexpr int MaxRedraws = 40;
 
 double secondsSince(std::chrono::steady_clock::time_point start) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -89,8 +87,9 @@ void shrinkAndExplain(const Replayer& replayer, const fs::path& folder, const De
 DebugReport debugRun(const Record& record, const Run& run, const fs::path& folder,
                      const DebugOptions& options) {
     const Failure& recorded = record.outcome.failure.value();
-    Replayer replayer(run, options.format, recorded.kind == "hang" ? KnownHangSeconds : HangSeconds,
-                      options.shrinkSeconds > 0);
+    const Replayer replayer(run, options.format,
+                            recorded.kind == "hang" ? KnownHangSeconds : HangSeconds,
+                            options.shrinkSeconds > 0);
     const std::string extension = options.format == Waves::Vcd ? ".vcd" : ".fst";
     fs::create_directories(folder);
     for (const std::string name : {"original", "shrunk"}) {
@@ -100,16 +99,9 @@ DebugReport debugRun(const Record& record, const Run& run, const fs::path& folde
     DebugReport report;
     report.wave = report.originalWave = folder / ("original" + extension);
     const auto start = std::chrono::steady_clock::now();
-    for (int draw = 0;; ++draw) {
-        report.recording =
-            recordFailure(replayer, nullptr, recorded, report.wave, options.windowCycles);
-        report.reproduced = hasCause(report.recording.failure, recorded);
-        const bool mayDiffer = run.test->options.initialState == InitialState::Random;
-        if (report.reproduced || !mayDiffer || draw == MaxRedraws ||
-            secondsSince(start) > RedrawSeconds)
-            break;
-        replayer.redrawInitialState();
-    }
+    report.recording =
+        recordFailure(replayer, nullptr, recorded, report.wave, options.windowCycles);
+    report.reproduced = hasCause(report.recording.failure, recorded);
     report.replaySeconds = secondsSince(start);
     report.transactionsBefore = report.recording.transactions;
     if (!report.reproduced) return report;

@@ -151,6 +151,8 @@ private:
             // A user's YAML need not list every parameter; Verilator refuses one that is unknown.
             if (block.isBuiltIn && block.params.count(name) == 0) continue;
             overridesUsed_.insert(name);
+            // A pinned failure is one of its own size, and may not even fit another.
+            if (saved && test.name != StimulusTest) continue;
             sweep[name].clear();
             for (const std::string& value : values) {
                 sweep[name].push_back(block.checkedValue(name, value, "--param"));

@@ -1,7 +1,5 @@
 #include "tb/flow/plugin_compiler.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "models/common/text.h"
@@ -36,14 +34,30 @@ std::string runOnUserCode(const Toolchain& tools, const fs::path& file, Words co
     throw InputError(message);
 }
 
+/// Puts a call of reseedFor() before each statement that draws a variable's initial value.
+void nameInitialValues(const fs::path& file) {
+    constexpr std::string_view Member = "vlSelf->";
+    Words lines = split(readFile(file), '\n');
+    for (std::string& line : lines) {
+        const size_t member = line.find(Member);
+        const std::string_view statement = trimmed(line);
+        const bool draws = statement.rfind("VL_RAND_RESET_W(", 0) == 0 ||
+                           (statement.rfind(Member, 0) == 0 &&
+                            line.find(" = VL_RAND_RESET_") != std::string::npos);
+        if (!draws || member == std::string::npos) continue;
+        const size_t start = member + Member.size();
+        line = fmt::format("lockstep::abi::reseedFor(\"{}\");{}",
+                           line.substr(start, line.find_first_of(" [)", start) - start), line);
+    }
+    writeFileAtomically(file, joined(lines, "\n"));
+}
+
 /// One translation unit with all the generated code: Verilator's headers take most of the time.
 std::string designSource(const Verilated& verilated, const fs::path& folder) {
     Words includes;
-    for (const fs::path& file : fs::directory_iterator(folder)) {
-        if (file.extension() != ".cpp") continue;
+    for (const fs::path& file : filesIn(folder, ".cpp")) {
         includes.push_back(fmt::format("#include \"{}\"", file.filename().string()));
     }
-    std::sort(includes.begin(), includes.end());
 
     Words ports;
     for (const RtlPort& port : verilated.top.ports) {
@@ -51,8 +65,8 @@ std::string designSource(const Verilated& verilated, const fs::path& folder) {
                                     port.member, port.width, port.isInput, port.isSigned,
                                     port.range));
     }
-    return fmt::format(R"({}
-#include "model_adapter.h"
+    return fmt::format(R"(#include "model_adapter.h"
+{}
 using namespace lockstep::abi;
 extern "C" __attribute__((visibility("default"))) Model* lockstepCreateModel(Context& context, const char* scope) {{
     return new ModelAdapter<Vdesign>(context, scope, [](Vdesign& top) {{
@@ -79,6 +93,9 @@ void compileRuntime(const Toolchain& tools, Waves waves, const fs::path& folder,
 
 void compileDesign(const Toolchain& tools, const Verilated& verilated, Waves waves,
                    const fs::path& folder, const fs::path& library) {
+    for (const fs::path& file : filesIn(folder, ".cpp")) {
+        if (file.string().find("__Slow.cpp") != std::string::npos) nameInitialValues(file);
+    }
     writeFileAtomically(folder / "plugin.cxx", designSource(verilated, folder));
     compile(tools.compileCommand(waves),
             {"-O3", "-march=native", "-fvisibility-inlines-hidden", "-Wl,-Bsymbolic", "plugin.cxx",

@@ -49,7 +49,7 @@ Outcome simulateRun(const Run& run, const Build& build, const fs::path& wave,
             recorder.emplace(design, bench, 0, std::vector<Port>(), ""));
     };
     return simulate({design, run.block->description, run.block->makeBench, *run.test, run.params,
-                     run.seed, run.data, prepare, nullptr, &heartbeat});
+                     run.seed, enterFolderOf(run), prepare, nullptr, &heartbeat});
 }
 
 void judge(const JobResult& result, Record& record) {
@@ -80,6 +80,13 @@ void saveRun(Record& record, const JobResult& result, bool waves) {
 }
 
 }  // namespace
+
+fs::path enterFolderOf(const Run& run) {
+    if (run.block->isBuiltIn) return run.data;
+    fs::path data = run.data.empty() ? "" : fs::absolute(run.data);
+    fs::current_path(run.block->file.parent_path());
+    return data;
+}
 
 Failure failureOfJob(const JobResult& result) {
     Failure failure{"tool", "", result.text};

@@ -16,6 +16,10 @@ struct RegressionOptions {
     double hangSeconds = 60;
 };
 
+/// For the process that simulates: goes to the folder of a user's YAML, where `$readmemh` is to
+/// look. Gives the run's --data as seen from there.
+fs::path enterFolderOf(const Run& run);
+
 /// The failure of a simulation that did not end by itself.
 Failure failureOfJob(const JobResult& result);
 

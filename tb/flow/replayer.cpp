@@ -73,7 +73,6 @@ Replayer::Replayer(const Run& run, Waves format, double hangSeconds, bool keepsS
     : run_(run),
       hangSeconds_(hangSeconds),
       keepsSteps_(keepsSteps),
-      stateSeed_(run.seed),
       build_(buildOne(run.block->recipe(run.params, format))) {
     const auto describePorts = [&](Heartbeat&) {
         return goldenSource(PluginDesign(build_.files, InitialState::Zeros, 1).ports());
@@ -100,7 +99,7 @@ Outcome Replayer::simulateWith(const Stimulus* stimulus, const Hooks& hooks,
     PluginDesign design(
         build_.files,
         stimulus != nullptr ? stimulus->initialState : run_.test->options.initialState,
-        stimulus != nullptr ? stimulus->seed : stateSeed_);
+        stimulus != nullptr ? stimulus->seed : run_.seed);
     const auto body = [&](Bench& bench) {
         const auto play = [&] {
             stimulus != nullptr ? stimulus->play(bench) : run_.test->body(bench);
@@ -116,7 +115,7 @@ Outcome Replayer::simulateWith(const Stimulus* stimulus, const Hooks& hooks,
                      {"replay", body, {}},
                      run_.params,
                      stimulus != nullptr ? stimulus->seed : run_.seed,
-                     run_.data,
+                     enterFolderOf(run_),
                      prepare,
                      hooks.journal,
                      &heartbeat});
@@ -147,8 +146,8 @@ Recording Replayer::record(const Stimulus* stimulus, const Failure& expected, co
         };
         const Outcome outcome = simulateWith(stimulus, {prepare, nullptr, &journal}, heartbeat);
         Stimulus done = stimulus != nullptr ? *stimulus
-                                            : Stimulus{"", run_.block->name, run_.params,
-                                                       stateSeed_, run_.test->options.initialState};
+                                            : Stimulus{"", run_.block->name, run_.params, run_.seed,
+                                                       run_.test->options.initialState};
         if (const auto& saved = run_.test->options.stimulus; saved && stimulus == nullptr)
             done.idleData = saved->idleData;
         if (keepsSteps_) journal.writeTo(done);

@@ -26,9 +26,6 @@ public:
     /// Builds the design for waves, and the design that shows the model's values beside it.
     Replayer(const Run& run, Waves format, double hangSeconds, bool keepsSteps);
 
-    /// A design built for waves draws its random initial state in another order. This draws again.
-    void redrawInitialState() { ++stateSeed_; }
-
     /// Writes the wave of the cycles before `expected`, with a save file beside it.
     Recording record(const Stimulus* stimulus, const Failure& expected, const fs::path& wave,
                      uint64_t cycles) const;
@@ -47,7 +44,6 @@ private:
     const Run& run_;
     double hangSeconds_;
     bool keepsSteps_;  // in each Recording, which takes time
-    uint64_t stateSeed_;
     Build build_;
     fs::path goldenDesign_;
 };

@@ -53,11 +53,9 @@ Run Reruns::runOf(const Record& record) {
     return {&block, &test, params, record.seed, record.data};
 }
 
-void saveFailures(const fs::path& out, const std::vector<Record>& records) {
+void saveFailures(const fs::path& out, const std::vector<Record>& failed) {
     Words runs;
-    for (const Record& record : records) {
-        if (record.status != Status::Pass) runs.push_back(record.dir.filename().string());
-    }
+    for (const Record& record : failed) runs.push_back(record.dir.filename().string());
     writeFileAtomically(out / FailuresFile, jsonText({{"version", 1}, {"runs", runs}}));
 }
 

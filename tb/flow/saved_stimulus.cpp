@@ -9,6 +9,8 @@
 
 namespace lockstep {
 
+constexpr uint64_t MaxFollowingTransactions = 4096;
+
 Stimulus loadStimulus(const fs::path& file) {
     return parseStimulus(readFile(file, MaxStimulusBytes), displayPath(file));
 }
@@ -26,12 +28,17 @@ TestCase stimulusTest(const std::string& name, const BlockConfig& block, const f
         stimulus->play(bench);
         // A failure of valid or ready can need no output at all, and every test must compare one.
         const auto& sinks = bench.rig().sinks();
-        if (std::any_of(sinks.begin(), sinks.end(),
-                        [](const Sink* sink) { return sink->compared() != 0; }))
-            return;
+        const auto comparedAny = [&] {
+            return std::any_of(sinks.begin(), sinks.end(),
+                               [](const Sink* sink) { return sink->compared() != 0; });
+        };
+        if (comparedAny()) return;
         bench.wait(Bench::TailCycles);
         bench.reset();
-        bench.sendRandom(1);
+        for (uint64_t count = 1; count <= MaxFollowingTransactions && !comparedAny(); count *= 2) {
+            bench.sendRandom(count);
+            bench.drain();
+        }
     };
     return {name, body, options};
 }

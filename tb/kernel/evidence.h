@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,13 +16,16 @@ struct Transfers {
     std::vector<uint64_t> cycles;
 };
 
+constexpr uint64_t DataReach = 2;
+
 /// What moved from one reset to the next, in a run that went on past its failure.
 struct Episode {
-    std::vector<Transfers> inputs;  ///< as the design took them, for each source
-    Transfers outputs;              ///< as the design gave them
-    Transfers predicted;            ///< as a cycle model gave them
-    std::vector<Payload> right;     ///< the golden answers to `inputs`
-    bool complete = false;          ///< nothing was left inside at its end
+    std::vector<Transfers> inputs;          ///< as the design took them, for each source
+    Transfers outputs;                      ///< as the design gave them
+    std::map<uint64_t, Payload> dataPorts;  ///< by cycle, within DataReach of an output
+    Transfers predicted;                    ///< as a cycle model gave them
+    std::vector<Payload> right;             ///< the golden answers to `inputs`
+    bool complete = false;                  ///< nothing was left inside at its end
     bool inStep = true;    ///< no output was stalled, and design and model took the same inputs
     bool isProbe = false;  ///< fresh random traffic, after the stimulus that failed
 

@@ -232,7 +232,12 @@ void Harness::drive() {
         if (domain->inReset) markDomainsInReset();
         for (Source& source : domain->sources)
             source.drive(domain->inReset || recovering || undefined);
-        for (Sink& sink : domain->sinks) sink.drive(recovering && !inReset());
+        // In a one-sided reset a word in an output register may still leave, so it is let out. An
+        // output that is itself in reset is not looked at, so nothing may leave there unseen.
+        std::optional<bool> ready;
+        if (undefined) ready = !domain->inReset;
+        if (recovering && !inReset()) ready = false;
+        for (Sink& sink : domain->sinks) sink.drive(ready);
     }
     // The next falling edge settles the inputs for free, but a wave should show them now.
     unsettled_ = true;

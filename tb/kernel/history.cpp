@@ -117,10 +117,16 @@ void History::sampled(const Domain& domain) {
         std::any_of(domain.sinks.begin(), domain.sinks.end(), std::mem_fn(&Sink::fired)) ||
             std::any_of(domain.sources.begin(), domain.sources.end(), std::mem_fn(&Source::fired)));
     noteInputs(domain);
+    const Sink& sink = *bench_.rig().sinks().front();
+    if (&sink.clock() != &domain.clock) return;
+    if (sink.fired()) pops_.push_back(domain.clock.cycle());
+    if (!pops_.empty() && pops_.front() + sink.spec().readLatency <= domain.clock.cycle())
+        pops_.pop_front();
 }
 
 void History::resetAsserted() {
     inputs_.clear();
+    pops_.clear();
     results_ = bench_.rig().sinks().front()->transfers();
 }
 
@@ -155,7 +161,8 @@ void History::finished(Picoseconds now, const std::optional<Failure>& failure) {
     const Sink& sink = *bench_.rig().sinks().front();
     if (&field_->prediction() == &sink.expectedValid() || sink.hasData(field_->prediction())) {
         // A listener fails a result that has just been counted.
-        findFailingInputs(sink.transfers() - (sink.lastTransferAt() == now ? 1 : 0));
+        const size_t popped = sink.hasData(field_->prediction()) ? pops_.size() : 0;
+        findFailingInputs(sink.transfers() - popped - (sink.lastTransferAt() == now ? 1 : 0));
     }
 }
 

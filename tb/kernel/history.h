@@ -60,6 +60,7 @@ private:
     std::vector<Column> columns_;
     std::deque<Edge> edges_;
     std::deque<Taken> inputs_;
+    std::deque<uint64_t> pops_;        // the cycles of those whose data is still to show
     std::optional<uint64_t> results_;  // given or in flight
     std::vector<std::string> failingInputs_;
 };

@@ -53,15 +53,19 @@ void Investigation::sampled(const Domain& domain) {
 
 void Investigation::watchOutput(Episode& episode) {
     const uint64_t cycle = sink_.clock().cycle();
-    episode.inStep &= sink_.ready() || sink_.spec().guarded;
+    episode.inStep &= sink_.willing();
     const bool hasOwnTiming = sink_.spec().valid || bench_.isCycleExact();
     if (hasOwnTiming && sink_.fired()) dataDue_.push_back(cycle + sink_.spec().readLatency);
+    const uint64_t popCycle = cycle - sink_.spec().readLatency;
+    Payload& seen = episode.dataPorts[popCycle] = sink_.blankPayload();
+    for (size_t i = 0; i < seen.size(); ++i) sink_.dataPorts()[i].read(seen[i]);
     if (!dataDue_.empty() && dataDue_.front() == cycle) {
         dataDue_.pop_front();
-        Payload seen = sink_.blankPayload();
-        for (size_t i = 0; i < seen.size(); ++i) sink_.dataPorts()[i].read(seen[i]);
-        record(episode.outputs, std::move(seen), cycle - sink_.spec().readLatency, bytes_);
+        record(episode.outputs, seen, popCycle, bytes_);
     }
+    const std::vector<uint64_t>& given = episode.outputs.cycles;
+    if (given.empty() || given.back() + 2 * DataReach < popCycle)
+        episode.dataPorts.erase(popCycle - DataReach);
     const Prediction& valid = sink_.expectedValid();
     const bool modelValid =
         !valid.applies() || (valid.value().get(0, 1) != 0) != sink_.validFlag().inverted();

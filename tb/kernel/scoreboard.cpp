@@ -159,7 +159,7 @@ void Scoreboard::checkLatency(bool valid) {
                                   describe(entry), *latency_),
                       1 - level, level};
     }
-    delayed_ |= !out_.ready();
+    delayed_ |= !out_.willing();
 }
 
 void Scoreboard::advance() {

@@ -140,17 +140,6 @@ void interruptTraffic(Bench& bench, const std::vector<std::string>& resets, bool
         bench.wait(1 + bench.rng().below(40));
     }
     bench.reset(resets, bench.rig().description().resetCycles + bench.rng().below(3));
-    if (!resets.empty() && !bench.isCycleExact()) {
-        // A word in an output register that was not reset may still leave, but only until the end.
-        // An output that is in reset is not looked at, so nothing may leave there unseen.
-        for (Sink* sink : bench.rig().sinks()) {
-            const bool unseen = bench.rig().domain(sink->clock().name()).inReset;
-            sink->stall(unseen ? Stall::always() : Stall::never());
-        }
-        bench.stallInputs(Stall::never());
-        bench.sendRandom(1);
-        bench.waitForRelease();
-    }
     stallAtRandom(bench);
     bench.sendRandom(1 + bench.rng().below(20));
     bench.drain();

@@ -41,6 +41,9 @@ void take(const Step& step, const Stimulus& stimulus, Bench& bench) {
         case Step::Kind::Clock:
             return bench.setClock(step.target, step.timing);
         case Step::Kind::StopClock:
+            // That side might never be reset, and then any design would fail.
+            if (bench.setup().harness.inReset())
+                throw InputError("a clock cannot stop during a reset");
             return bench.stopClock(step.target);
         case Step::Kind::Reset:
             return bench.reset(

@@ -213,9 +213,9 @@ void Sink::sample(bool inOwnReset, bool inAnyReset) {
     if (fired_ && listener_) listener_(seen_);
 }
 
-void Sink::drive(bool heldBack) {
+void Sink::drive(std::optional<bool> ready) {
     const bool wants = stallPattern().kind == Stall::Kind::UntilValid ? waiting_ : !stalled();
-    willing_ = !spec().ready || (wants && !heldBack);
+    willing_ = !spec().ready || ready.value_or(wants);
     ready_ = willing_;
     ports_.ready.setActive(ready_);
 }

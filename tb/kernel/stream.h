@@ -182,13 +182,16 @@ public:
 
     /// What the testbench drives, which a model may read.
     bool ready() const { return ready_; }
+    /// Not stalled. A guarded sink is willing before it is ready.
+    bool willing() const { return willing_; }
     bool blocking() const { return waiting_; }
     uint64_t compared() const { return compared_; }
 
     void check() const;
     /// In the stream's own reset its outputs mean nothing; in any reset it may withdraw.
     void sample(bool inOwnReset, bool inAnyReset);
-    void drive(bool heldBack);
+    /// `ready`, where given, overrides the stall pattern.
+    void drive(std::optional<bool> ready);
 
     /// Raises ready only with valid, on a guarded stream. Gives true if that changed the port.
     bool guard();

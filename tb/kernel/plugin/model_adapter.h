@@ -2,6 +2,8 @@
 
 // Puts a verilated class behind abi::Model. The build cache compiles it into each design.
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include <verilated.h>
@@ -20,6 +22,18 @@ using Tracer = VerilatedFstC;
 #elif VM_TRACE_VCD
 using Tracer = VerilatedVcdC;
 #endif
+
+/// Older Verilators draw initial values in one sequence, which any change to the design or to its
+/// tracing moves. Called before each draw, this makes a value depend only on its variable's name.
+inline void reseedFor(const char* variable) {
+    VerilatedContext& context = *Verilated::threadContextp();
+    static const int seed = context.randSeed();
+    static std::map<std::string, uint64_t> draws;
+    const std::string key =
+        std::to_string(seed) + variable + ":" + std::to_string(draws[variable]++);
+    context.randSeed(static_cast<int>(std::hash<std::string>()(key) % INT32_MAX) + 1);
+    for (int i = 0; i < 4; ++i) vl_rand64();  // the first values are close to the seed
+}
 
 template <class Top>
 class ModelAdapter final : public Model {

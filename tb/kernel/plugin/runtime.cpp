@@ -4,6 +4,7 @@
 #define VL_USER_FATAL
 #define VL_USER_FINISH
 #define VL_USER_STOP
+#define VL_USER_WARN
 #define VL_PRINTF lockstepPrintf
 
 __attribute__((format(printf, 1, 2))) int lockstepPrintf(const char* format, ...);
@@ -129,6 +130,13 @@ void vl_stop(const char* filename, int linenum, const char* /*hier*/) {
 
 void vl_finish(const char* filename, int linenum, const char* /*hier*/) {
     recordStop(Stop::Finish, filename, linenum, "");
+}
+
+void vl_warn(const char* filename, int linenum, const char* /*hier*/, const char* msg) {
+    // A memory left at random would show only as a puzzling mismatch.
+    if (std::string(msg).find("file not found") != std::string::npos)
+        recordStop(Stop::Fatal, filename, linenum, msg);
+    std::printf("%%Warning: %s:%d: %s\n", filename != nullptr ? filename : "", linenum, msg);
 }
 
 void vl_fatal(const char* filename, int linenum, const char* /*hier*/, const char* msg) {

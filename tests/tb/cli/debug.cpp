@@ -111,7 +111,7 @@ TEST_CASE("a pinned stimulus fails until the fault is mended, in every regressio
     CHECK_CONTAINS(pinned, "--param DEPTH=2");
     CHECK_CONTAINS(pinned, "0 passed, 1 failed");
     block.edit("flag_fifo.v", "DEPTH + 1", "DEPTH");
-    CHECK_CONTAINS(printedWith(0, block.run({"--json"})), "pinned_overwrite");
+    CHECK_CONTAINS(printedWith(0, block.run({"--param", "DEPTH=7"})), "DEPTH=2");
 }
 
 TEST_CASE("debug warns of changed sources, and says when the failure is gone", "[debug]") {
@@ -131,16 +131,19 @@ TEST_CASE("debug warns of changed sources, and says when the failure is gone", "
     CHECK_CONTAINS(printedWith(2, block.lockstep({"debug"})), "record.json: damaged");
 }
 
-TEST_CASE("--failed runs the last failures alone, and survives a broken edit", "[debug]") {
+TEST_CASE("a rerun takes the last failures alone, and survives a broken edit", "[debug]") {
     const UserBlock block("flag_fifo");
     CHECK_CONTAINS(printedWith(2, block.lockstep({"run", "--failed"})),
                    "no regression has finished");
     plantOverwrite(block);
     CHECK_CONTAINS(printedWith(1, block.lockstep({"run", "--failed"})), "0 passed, 1 failed");
+    REQUIRE(block.run({"*.random", "*.gaps_while_full"}).status == 1);
+    CHECK_CONTAINS(printedWith(1, block.lockstep({"run", "--failed", "*.random"})),
+                   "0 passed, 1 failed");
     block.edit("flag_fifo.v", "DEPTH + 1", "DEPTH +");
     CHECK(block.lockstep({"run", "--failed"}).status == 2);
     block.edit("flag_fifo.v", "DEPTH +", "DEPTH");
-    CHECK_CONTAINS(printedWith(0, block.lockstep({"run", "--failed"})), "1 passed, 0 failed");
+    CHECK_CONTAINS(printedWith(0, block.lockstep({"run", "--failed"})), "2 passed, 0 failed");
     CHECK_CONTAINS(printedWith(2, block.lockstep({"run", "--failed"})), "had no failure");
 }
 
@@ -182,4 +185,38 @@ TEST_CASE("with a display, debug opens the wave and its save file", "[debug]") {
     outputOf({"timeout", "20", "sh", "-c", "until [ -e opened ]; do sleep 0.05; done"},
              block.path());
     CHECK_CONTAINS(readFile(block.path("opened")), "shrunk.gtkw");
+}
+
+TEST_CASE("a failure of the initial state is the same with waves, and when pinned", "[debug]") {
+    const UserBlock block("flag_fifo");
+    block.edit("flag_fifo.v", "{head, tail, count} <= 0", "{head[7:1], tail[7:1], count} <= 0");
+    block.edit("flag_fifo.v", "reg [70:0] mem",
+               "reg [40:0] unused; always @(posedge clk) unused <= unused + 1; reg [70:0] mem");
+    const auto failures = [&](const Words& more) {
+        Words arguments = {"*.back_to_back", "--reseed", "12", "--json"};
+        append(arguments, more);
+        const Json results = Json::parse(block.run(arguments).out);
+        CHECK((results["passed"] > 0 && results["failed"] > 0));
+        Json each;
+        for (const Json& run : results["runs"]) each.push_back(run["failure"]);
+        return each;
+    };
+    CHECK(failures({}) == failures({"--waves"}));
+    CHECK(debug(block, {"--pin", "start"})["hint"].is_null());
+    CHECK(block.run({"*.pinned_start"}).status == 1);
+}
+
+TEST_CASE("the inputs shown are those of the word that was popped a cycle before", "[debug]") {
+    const UserBlock block("flag_fifo");
+    block.edit("flag_fifo.v", "{tag_in, din}", "{tag_in ^ (tail == 50), din}");
+    REQUIRE(block.run({"*.back_to_back"}).status == 1);
+    CHECK_CONTAINS(printedWith(0, block.lockstep({"debug", "--budget", "0", "--no-open"})),
+                   "failing result:\n  transaction 50 of 'in'");
+}
+
+TEST_CASE("a stimulus may not stop a clock that is still in reset", "[debug]") {
+    const Sandbox box;
+    box.write("a.stim", "block hbm_fifo\nstop wr_clk_i\n");
+    CHECK_CONTAINS(printedWith(2, box.lockstep({"run", "--stimulus", "a.stim"})),
+                   "a.stim:2: a clock cannot stop");
 }

@@ -104,7 +104,7 @@ TEST_CASE("a failure's command repeats it, and its record is kept", "[cli]") {
     CHECK(Json::parse(again.output)["runs"][0] == run);
 }
 
-TEST_CASE("--waves writes an FST, which a later run without it removes", "[cli]") {
+TEST_CASE("a run with waves writes an FST, which a later run without removes", "[cli]") {
     const Sandbox box;
     const Words run = {"run", "hbm_fifo.lone_word", "--json", "--out", "my out"};
     Words withWaves = run;

@@ -70,6 +70,8 @@ TEST_CASE("a mistake in the YAML is given with its place", "[config]") {
     CHECK_CONTAINS(refusal("clocks:", "sizes: {big: {Code: 9}}\nclocks:"), "did you mean 'Codes'?");
     CHECK_CONTAINS(refusal("clocks:", "testplan: {a: {checks: b, tests: gone}}\nclocks:"),
                    "unknown test 'gone'");
+    CHECK_CONTAINS(refusal("  Codes", "\tCodes"), "indented with a tab");
+    CHECK_CONTAINS(refusal(Block, "# mine\rname: mine\r"), "CR alone");
     CHECK_CONTAINS(refusal(Block, "# nothing\n"), "the file is empty");
 }
 

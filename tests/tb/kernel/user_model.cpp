@@ -98,3 +98,42 @@ TEST_CASE("a user's directed test runs, and is never lost under another name", "
     block.edit(block.config(), "name: valid_only", "name: divider");
     CHECK_CONTAINS(printedWith(0, block.run({"*.by_one", "--json"})), "\"compared\": 256");
 }
+
+TEST_CASE("a guarded output is held to its latency too, and a memory's file is found", "[user]") {
+    const UserBlock block("sub/late");
+    block.write(
+        "sub/late.sv",
+        R"(module late (input clk, rst, push, pop, input [7:0] din, output full, empty, output logic [7:0] dout);
+  logic held, slow;
+  logic [7:0] slow_word[1];
+  initial $readmemh("slow.hex", slow_word);
+  assign {full, empty} = {held, !held || slow};
+  always @(posedge clk)
+    if (rst || pop) held <= 0;
+    else if (push) {held, slow, dout} <= {1'b1, din == slow_word[0], din};
+    else slow <= 0;
+endmodule
+)");
+    block.write(block.config(), R"(name: late
+rtl: {top: late, files: late.sv}
+clocks: {clk: 10 ns}
+resets: {rst: {active: high}}
+streams:
+  in: {valid: push, not_ready: full, data: din, guarded: true}
+  out: {not_valid: empty, ready: pop, data: dout, guarded: true}
+latency: 1
+model: fifo
+)");
+    CHECK_CONTAINS(printedWith(2, block.run()), "slow.hex");
+    block.write("sub/slow.hex", "5a\n");
+    CHECK_CONTAINS(printedWith(1, block.run({"*.back_to_back"})), "latency on empty");
+}
+
+TEST_CASE("a stimulus with no output is followed by enough traffic to compare one", "[user]") {
+    const UserBlock block("accumulator");
+    describe(block, "accumulator", exampleUnder("## A cycle model"));
+    for (const char* seed : {"1", "2", "3", "4", "5", "6"}) {
+        block.write("a.stim", std::string("block accumulator\nseed ") + seed);
+        CHECK(block.run({"--stimulus", "a.stim"}).status == 0);
+    }
+}
