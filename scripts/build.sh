@@ -10,6 +10,9 @@ groups=(build)
 [[ $1 != lockstep_tests ]] || groups+=(test)
 scripts/setup.sh "${groups[@]}"
 
+# With relative paths, ccache serves every checkout and build folder alike.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD}
+
 # Two makes in one checkout take turns.
 mkdir -p "$build"
 exec 9>"$build/.lock"
