@@ -71,7 +71,8 @@ void printReport(const DebugReport& report, const Run& run, const CommonOptions&
 
 void openViewer(const fs::path& wave) {
     const auto isSet = [](const char* name) {
-        return std::getenv(name) != nullptr && *std::getenv(name) != '\0';
+        const char* value = std::getenv(name);
+        return value != nullptr && *value != '\0';
     };
     if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY")) return;
     if (!findProgram("gtkwave"))
