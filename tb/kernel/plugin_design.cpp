@@ -102,6 +102,8 @@ void PluginDesign::startWave(const fs::path& file) {
     // Another regression may be making the same run.
     partialWave_ = fmt::format("{}.{}.partial", wave_, getpid());
     const TracerInUse guard;
+    model_->addToTracer(*context_);
+    if (companion_ != nullptr) companion_->addToTracer(*context_);
     if (!context_->openWave(partialWave_.c_str())) {
         wave_.clear();
         throw ToolError(fmt::format("cannot write {}", displayPath(file)));

@@ -27,7 +27,7 @@ public:
     /// or a signal ends the process.
     void startWave(const fs::path& file);
 
-    /// Loads a second design, of inputs alone, into the same wave. Gives its ports.
+    /// Loads a second design, of inputs alone, for the wave that starts later. Gives its ports.
     std::vector<Port> addToWave(const fs::path& design, const char* scope);
 
     std::vector<Port> ports() override;

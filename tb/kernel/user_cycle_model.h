@@ -10,7 +10,7 @@ class UserCycleModel final : public CycleModel {
 public:
     UserCycleModel(const BenchSetup& setup, detail::CycleHooks hooks);
 
-    void predict(const Domain& domain) override;
+    void predict(const Domain& rising) override;
     void advance() override;
     void clear() override;
     bool owesOutput() const override { return hooks_.owesOutput(); }

@@ -55,6 +55,9 @@ public:
     virtual Variable port(size_t index) const = 0;
     virtual void eval() = 0;
 
+    /// Call once every model exists: newer Verilators add them all at the first call.
+    virtual void addToTracer(Context& context) = 0;
+
     /// Makes the next dump look at the ports, though nothing was evaluated.
     virtual void markActive() = 0;
 };

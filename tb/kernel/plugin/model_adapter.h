@@ -42,7 +42,9 @@ public:
 
     ModelAdapter(Context& context, const char* scope, ListPorts listPorts)
         : top_(static_cast<VerilatedContext*>(context.verilatedContext()), scope),
-          ports_(listPorts(top_)) {
+          ports_(listPorts(top_)) {}
+
+    void addToTracer([[maybe_unused]] Context& context) override {
 #if VM_TRACE
         top_.trace(static_cast<Tracer*>(context.verilatedTracer()), 99);
 #endif
