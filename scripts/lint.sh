@@ -24,5 +24,5 @@ sources '*.cpp' ':!tb/kernel/plugin' ':!tests/fixtures' | xargs -0 -n 1 -P "$(np
 sources 'tests/fixtures/*.cpp' |
   xargs -0 -I '{}' "${tidy[@]}" '{}' -- -std=c++17 -I . -I tb/include
 includes=$("${VERILATOR:-verilator}" --getenv VERILATOR_ROOT)/include
-"${tidy[@]}" tb/kernel/plugin/runtime.cpp tb/kernel/plugin/model_adapter.h -- -x c++ -std=c++17 \
+"${tidy[@]}" tb/kernel/plugin/runtime.cpp -- -std=c++17 \
   -DVM_TRACE=1 -DVM_TRACE_FST=1 -isystem "$includes" -isystem "$includes/vltstd"
