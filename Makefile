@@ -39,8 +39,7 @@ lint:
 	@scripts/lint.sh
 
 bench:
-	@scripts/build.sh lockstep_bench
-	@"$$BUILD/bin/lockstep_bench" out/bench.json
+	@scripts/bench/run.sh
 
 install: all
 	@cmake --install "$$BUILD" --prefix "$$PREFIX" >/dev/null

@@ -35,9 +35,9 @@ std::string processorFeatures() {
 
 }  // namespace
 
-Toolchain Toolchain::find() {
+Toolchain Toolchain::find(const fs::path& verilator) {
     Toolchain tools;
-    tools.verilator = findTool("VERILATOR", {"verilator"});
+    tools.verilator = verilator.empty() ? findTool("VERILATOR", {"verilator"}) : verilator.string();
     tools.compiler = findTool("LOCKSTEP_CXX", {"clang++", "c++"});
 
     const std::string version = outputOf({tools.verilator, "--version"});

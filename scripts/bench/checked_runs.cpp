@@ -1,0 +1,86 @@
+#include "models/ternary/random_model.h"
+#include "scripts/bench/workload.h"
+#include "tb/flow/build_cache.h"
+#include "tb/flow/paths.h"
+#include "tb/kernel/simulation.h"
+#include "tb/workloads/ring_simulation.h"
+
+namespace lockstep {
+namespace {
+
+void requirePass(const Outcome& outcome) {
+    if (outcome.failure) throw ToolError("a check failed: " + outcome.failure->message);
+}
+
+LanguageModel model370m(unsigned lanes, unsigned layers) {
+    ModelShape shape = publishedShape("370m");
+    if (layers != 0) {
+        shape.layers = layers;
+        shape.vocabulary = shape.width;
+    }
+    return randomModel(shape, lanes, Rng(1));
+}
+
+template <class Cards>
+void feedTokens(const LanguageModel& model, unsigned lanes, Cards& cards, uint64_t tokens) {
+    TokenEngine engine(model, lanes, [&](const auto& words) { return cards.pass(words); });
+    Rng rng(1);
+    for (uint64_t i = 0; i < tokens; ++i)
+        engine.step({static_cast<uint32_t>(rng.below(model.shape.vocabulary))});
+}
+
+}  // namespace
+
+Subject::Subject(const std::string& name, const std::string& size, const Words& changes)
+    : block(BlockConfig::load(shareDir() / "configs/blocks" / (name + ".yaml"))),
+      params(block.paramsWith(size, changes, {})) {}
+
+void Subject::build(const Toolchain& tools) {
+    const BuildCache cache(tools, cacheDir());
+    files = {cache.buildRuntime(Waves::None), cache.buildDesign(block.recipe(params, Waves::None))};
+}
+
+Timing runChecked(const Subject& subject, uint64_t transactions) {
+    PluginDesign design(subject.files, InitialState::Random, 1);
+    const TestCase test{"rate", [&](Bench& bench) { bench.sendRandom(transactions); }, {}};
+    Heartbeat heartbeat;
+    Simulation simulation{design, subject.block.description, subject.block.makeBench, test,
+                          subject.params};
+    simulation.heartbeat = &heartbeat;
+    return timed([&] {
+        const Outcome outcome = simulate(simulation);
+        requirePass(outcome);
+        return outcome.cycles;
+    });
+}
+
+Timing runAccelerator(const Subject& card, unsigned layers, uint64_t tokens) {
+    const Platform platform = Platform::load();
+    const CardShape shape = cardShapeOf(card.params);
+ const Ring ring{shape, shape.hbm || layers != 0 ? 1U : 2U};
+    const LanguageModel model = model370m(ring.card.lanes, layers);
+    Timing timing;
+    const auto host = [&](AcceleratorBench& bench) {
+        bench.start(compile(model, ring));
+        timing = timed([&] {
+            feedTokens(model, ring.card.lanes, bench, tokens);
+            return bench.figures().cycles;
+        });
+    };
+    requirePass(simulateRing(
+        {card.files, card.block.description, card.params, platform, ring.cards}, host));
+    return timing;
+}
+
+Timing runAcceleratorModel(uint64_t tokens) {
+    const Ring ring{cardShapeOf(Subject("accelerator").params), 2};
+    const LanguageModel model = model370m(ring.card.lanes, 0);
+    const std::vector<CardProgram> programs = compile(model, ring);
+    InterpretedRing cards(programs, ring.card.lanes);
+    return timed([&] {
+        feedTokens(model, ring.card.lanes, cards, tokens);
+        return tokens;
+    });
+}
+
+}  // namespace lockstep
