@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/common/line_allocator.h"
+
 namespace lockstep {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Bits and ports are copied as bytes");
@@ -84,7 +86,7 @@ public:
 
 private:
     size_t width_;
-    std::vector<uint64_t> words_;  // with a spare word, so that get() needs no branch
+    std::vector<uint64_t, LineAllocator<uint64_t>> words_;  // with a spare word, so that get() needs no branch
 };
 
 }  // namespace lockstep

@@ -11,7 +11,18 @@ LOCKSTEP_VECTORISED void fillWords(uint64_t* words, size_t count, uint64_t state
     for (size_t i = 0; i < count; ++i) words[i] = Rng::mix(state += Rng::Step);
 }
 
+LOCKSTEP_VECTORISED uint64_t chancesOf(const Rng& parent, uint64_t first, double probability) {
+    uint64_t bits = 0;
+    for (uint64_t i = 0; i < 64; ++i)
+        bits |= static_cast<uint64_t>(parent.child(first + i).chance(probability)) << i;
+    return bits;
+}
+
 }  // namespace
+
+uint64_t Rng::childrenChances(uint64_t first, double probability) const {
+    return chancesOf(*this, first, probability);
+}
 
 Rng Rng::child(std::string_view name) const {
     uint64_t hash = 0;

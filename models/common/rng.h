@@ -37,6 +37,9 @@ public:
         return static_cast<double>(next() >> 11) * 0x1p-53 < probability;
     }
 
+    /// Bit i is `child(first + i).chance(probability)`.
+    uint64_t childrenChances(uint64_t first, double probability) const;
+
     template <class T>
     T pick(std::initializer_list<T> choices) {
         return choices.begin()[below(choices.size())];

@@ -91,12 +91,14 @@ module tmat_core #(
     // costs less than a reset of the tile.
     always_ff @(posedge clk_i) begin : p_inputs
       logic [9*Lanes-1:0] plus, minus;
-      logic [7:0]         x;
+      logic [15:0]        x;
+      int unsigned        l;
+      {x, l} = '0;
       if (take) begin
-        for (int unsigned l = 0; l < Lanes; l++) begin
-          x = in_x_i[8*l+:8] & {8{loaded_q || !in_hold_i}};
-          plus[9*l+:9] = {x[7], x};
-          minus[9*l+:9] = -{x[7], x};
+        for (l = 0; l < Lanes / 2; l++) begin
+          x = in_x_i[16*l+:16] & {16{loaded_q || !in_hold_i}};
+          plus[18*l+:18] = {x[15], x[15:8], x[7], x[7:0]};
+          minus[18*l+:18] = {-{x[15], x[15:8]}, -{x[7], x[7:0]}};
         end
         plus_q  <= plus;
         minus_q <= minus;

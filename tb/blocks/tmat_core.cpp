@@ -25,7 +25,7 @@ public:
     }
 
     void sendRandom(uint64_t count) override {
-        in.send(count, [this, count](TileBeat& beat, Rng& rng, uint64_t index) {
+        in.sendWhole(count, [this, count](TileBeat& beat, Rng& rng, uint64_t index) {
             randomActivations(beat, shape, rng);
             beat.last |= index + 1 == count;
             beat.hold = rng.chance(0.2);

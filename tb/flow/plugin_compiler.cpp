@@ -1,5 +1,7 @@
 #include "tb/flow/plugin_compiler.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "models/common/text.h"
@@ -52,6 +54,38 @@ void nameInitialValues(const fs::path& file) {
     writeFileAtomically(file, joined(lines, "\n"));
 }
 
+/// Starts each large variable on a cache line, so that no vector of it straddles two.
+void alignLargeVariables(const fs::path& header) {
+    Words lines = split(readFile(header), '\n');
+    for (std::string& line : lines) {
+        const size_t wide = line.find("VlWide<");
+        const std::string_view member = trimmed(line);
+        const bool isLarge = startsWith(member, "VL_INW(") || startsWith(member, "VL_OUTW(") ||
+                             startsWith(member, "VlUnpacked<") ||
+                             (startsWith(member, "VlWide<") && std::atoi(&line[wide + 7]) >= 16);
+        if (isLarge) line.insert(0, "alignas(64)");
+    }
+    writeFileAtomically(header, joined(lines, "\n"));
+}
+
+/// Takes out of each evaluation what only threads and classes need: a lock and two queues.
+void trimEvaluation(const fs::path& folder) {
+    Words idle = {"Verilated::mtaskId(0);", "Verilated::endOfThreadMTask(", "Verilated::endOfEval("};
+    const std::vector<fs::path> files = filesIn(folder, ".cpp");
+    const auto makesObjects = [](const fs::path& file) {
+        return readFile(file).find("VL_NEW(") != std::string::npos;
+    };
+    if (std::none_of(files.begin(), files.end(), makesObjects))
+        idle.emplace_back("vlSymsp->__Vm_deleter.deleteAll();");
+    Words lines = split(readFile(folder / "Vdesign.cpp"), '\n');
+    for (std::string& line : lines) {
+        for (const std::string& statement : idle) {
+            if (startsWith(trimmed(line), statement)) line.clear();
+        }
+    }
+    writeFileAtomically(folder / "Vdesign.cpp", joined(lines, "\n"));
+}
+
 /// One translation unit with all the generated code: Verilator's headers take most of the time.
 std::string designSource(const Verilated& verilated, const fs::path& folder) {
     Words includes;
@@ -81,7 +115,7 @@ extern "C" __attribute__((visibility("default"))) Model* lockstepCreateModel(Con
 
 void compileRuntime(const Toolchain& tools, Waves waves, const fs::path& folder,
                     const fs::path& library) {
-    Words words = {"-O1",      (shareDir() / "plugin/runtime.cpp").string(),
+    Words words = {"-O2", "-Wl,-Bsymbolic-functions", (shareDir() / "plugin/runtime.cpp").string(),
                    "-o",       library.string(),
                    "-pthread", "-latomic"};
     if (waves == Waves::Fst) words.emplace_back("-lz");
@@ -96,6 +130,8 @@ void compileDesign(const Toolchain& tools, const Verilated& verilated, const Rec
     for (const fs::path& file : filesIn(folder, ".cpp")) {
         if (file.string().find("__Slow.cpp") != std::string::npos) nameInitialValues(file);
     }
+    alignLargeVariables(folder / "Vdesign___024root.h");
+    trimEvaluation(folder);
     writeFileAtomically(folder / "plugin.cxx", designSource(verilated, folder));
     Words words = {recipe.rtl.form == RtlSources::Form::Source ? "-O3" : "-O1",
                    "-fvisibility-inlines-hidden",
@@ -103,6 +139,10 @@ void compileDesign(const Toolchain& tools, const Verilated& verilated, const Rec
                    "plugin.cxx",
                    "-o",
                    library.string()};
+#ifdef __x86_64__
+    // On Intel's processors the compilers otherwise leave half of AVX-512 unused.
+    words.emplace_back("-mprefer-vector-width=512");
+#endif
     if (!tools.processor.empty()) words.push_back("-march=" + tools.processor);
     if (readFile(folder / "Vdesign_classes.mk").find("\nVM_COVERAGE = 1") != std::string::npos)
         words.emplace_back("-DVM_COVERAGE=1");

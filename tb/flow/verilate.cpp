@@ -13,6 +13,7 @@ namespace {
 
 /// The first Verilator with --json-only. Later ones dropped --xml-only.
 constexpr int FirstWithJson = 5026;
+constexpr int FirstWithChangeDetection = 5052;
 constexpr const char* WatchFile = "lockstep_watched.vlt";
 constexpr size_t MaxMessageBytes = 6000;
 
@@ -149,6 +150,8 @@ Verilated verilate(const Toolchain& tools, const Recipe& recipe, const fs::path&
         result.top = moduleFromXml(readFile(dump));
     }
     Words mode = {"--cc", "-O3"};
+    // Comparing every input with its last value costs more than it saves.
+    if (tools.verilatorVersion >= FirstWithChangeDetection) mode.emplace_back("-fno-ico-change-detect");
     if (!recipe.watched.empty()) {
         writeFileAtomically(folder / WatchFile, watchFileText(recipe, result.top));
         mode.push_back((folder / WatchFile).string());

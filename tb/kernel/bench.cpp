@@ -75,23 +75,8 @@ void Bench::stopClock(const std::string& name) {
     setup_.harness.clocksChanged();
 }
 
-void Bench::waitForRelease() {
-    journal(rig(), {Step::Kind::WaitRelease});
-    waitWatched("for the end of a reset", [&] { return !inReset(); });
-}
-
-void Bench::wait(uint64_t cycles) {
-    journal(rig(), {Step::Kind::Wait, "", cycles});
-    const uint64_t end = setup_.harness.ticks() + cycles;
-    setup_.runUntil([&] { return setup_.harness.ticks() >= end; });
-}
-
-bool Bench::allSent() const {
-    const auto& sources = rig().sources();
-    return std::all_of(sources.begin(), sources.end(), std::mem_fn(&Source::allSent));
-}
-
-void Bench::waitWatched(const char* what, const std::function<bool()>& condition) {
+template <class Condition>
+void Bench::waitWatched(const char* what, Condition condition) {
     const Harness& harness = setup_.harness;
     const uint64_t limit =
         WatchdogPatiences * rig().description().patience + rig().description().resetCycles;
@@ -104,6 +89,24 @@ void Bench::waitWatched(const char* what, const std::function<bool()>& condition
     throw Failure{
         "watchdog", "",
         fmt::format("nothing has moved for {} cycles while the test waits {}", limit, what)};
+}
+
+void Bench::waitForRelease() {
+    journal(rig(), {Step::Kind::WaitRelease});
+    waitWatched("for the end of a reset", [&] { return !inReset(); });
+}
+
+void Bench::wait(uint64_t cycles) {
+    journal(rig(), {Step::Kind::Wait, "", cycles});
+    const uint64_t end = setup_.harness.ticks() + cycles;
+    setup_.runUntil([&] { return setup_.harness.ticks() >= end; });
+}
+
+bool Bench::allSent() const {
+    // Asked on every edge, where std::all_of's unrolling costs more than the few sources.
+    bool sent = true;
+    for (const Source* source : rig().sources()) sent &= source->allSent();
+    return sent;
 }
 
 void Bench::waitUntilSent() {

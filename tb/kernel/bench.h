@@ -129,7 +129,8 @@ private:
     static void expect(const std::string& what, int64_t wanted, int64_t got, bool orLess);
     bool allSent() const;
     void liftStalls();
-    void waitWatched(const char* what, const std::function<bool()>& condition);
+    template <class Condition>
+    void waitWatched(const char* what, Condition condition);
 
     BenchSetup setup_;
     Rng rng_;

@@ -6,7 +6,7 @@
 
 namespace lockstep {
 
-void GrayMonitor::sample(bool paused) {
+void GrayMonitor::countChanges(bool paused) {
     std::swap(last_, now_);
     signal_.read(now_);
     int changed = 0;

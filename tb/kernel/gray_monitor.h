@@ -13,9 +13,16 @@ public:
     const Signal& signal() const { return signal_; }
 
     /// Takes the present value. Unless `paused`, throws a Failure for a step of several bits.
-    void sample(bool paused);
+    void sample(bool paused) {
+        if (!signal_.isWord()) return countChanges(paused);
+        const uint64_t flipped = signal_.word() ^ now_.words()[0];
+        if ((flipped & (flipped - 1)) != 0) return countChanges(paused);
+        now_.words()[0] ^= flipped;
+    }
 
 private:
+    void countChanges(bool paused);
+
     Signal signal_;
     Bits last_;
     Bits now_;

@@ -25,6 +25,13 @@ void Harness::tellSettled(Picoseconds time) {
     }
 }
 
+void Harness::tellSampled() {
+    for (Observer* observer : observers_) {
+        if (now_ < observer->startsAt()) continue;
+        for (const Domain* domain : rising_) observer->sampled(*domain);
+    }
+}
+
 void Harness::powerOn(CycleModel& model) {
     model_ = &model;
     // With the resets released, so that an asynchronous one sees a real edge. An `initial` block
@@ -101,12 +108,18 @@ void Harness::settle(Picoseconds time) {
 }
 
 void Harness::lowerClocksUntil(Picoseconds time) {
-    for (;;) {
+    for (size_t due = 1; due != 0;) {
         Picoseconds fall = Never;
-        for (const Domain* domain : rig_.domains()) fall = std::min(fall, domain->clock.nextFall());
-        if (fall > time) return;
+        due = 0;
+        for (const Domain* domain : rig_.domains()) {
+            fall = std::min(fall, domain->clock.nextFall());
+            due += domain->clock.nextFall() <= time ? 1 : 0;
+        }
+        if (due == 0) return;
         for (Domain* domain : rig_.domains()) {
-            if (domain->clock.nextFall() == fall) domain->clock.fall();
+            if (domain->clock.nextFall() != fall) continue;
+            domain->clock.fall();
+            --due;
         }
         settle(fall);
         if (fall >= observedFrom_ && fall < time) tellSettled(fall);
@@ -121,33 +134,28 @@ void Harness::takeEdge() {
     checkGrayCodes();
     now_ = time;
 
-    for (Domain* domain : rig_.domains()) domain->rising = domain->clock.nextRise() == time;
+    rising_.clear();
     for (Domain* domain : rig_.domains()) {
-        if (!domain->rising) continue;
+        domain->rising = domain->clock.nextRise() == time;
+        if (domain->rising) rising_.push_back(domain);
+    }
+    for (Domain* domain : rising_) {
         blame(*domain);
         if (armed_) tolerant_ ? compareTolerantly(*domain) : compare(*domain);
     }
     if (!modelLost_) model_->advance();
     const Domain* active = nullptr;
-    for (Domain* domain : rig_.domains()) {
-        if (!domain->rising || !armed_) continue;
+    for (Domain* domain : rising_) {
         blame(*domain);
-        if (sample(*domain)) active = domain;
+        if (armed_ && sample(*domain)) active = domain;
     }
-    for (size_t i = 0; time >= observedFrom_ && i < observers_.size(); ++i) {
-        for (const Domain* domain : rig_.domains()) {
-            if (domain->rising && time >= observers_[i]->startsAt())
-                observers_[i]->sampled(*domain);
-        }
-    }
+    if (time >= observedFrom_) tellSampled();
     // What goes wrong inside the design at an instant of several edges is put down to a transfer.
     if (active != nullptr) blame(*active);
     moved_ |= active != nullptr;
     movedSinceReset_ |= moved_;
     if (slowest_->rising) tick();
-    for (Domain* domain : rig_.domains()) {
-        if (domain->rising) domain->clock.rise();
-    }
+    for (Domain* domain : rising_) domain->clock.rise();
     settle(time);
 }
 
@@ -227,8 +235,7 @@ void Harness::drive() {
     // What the other side takes in a one-sided reset may be kept or lost, unless a model says
     // which.
     const bool undefined = inReset() && oneSided_ && !model_->isCycleExact();
-    for (Domain* domain : rig_.domains()) {
-        if (!domain->rising) continue;
+    for (Domain* domain : rising_) {
         if (domain->inReset) markDomainsInReset();
         for (Source& source : domain->sources)
             source.drive(domain->inReset || recovering || undefined);

@@ -61,6 +61,7 @@ private:
     void compare(Domain& domain);
     void compareTolerantly(Domain& domain);
     void tellSettled(Picoseconds time);
+    void tellSampled();
     bool sample(Domain& domain) const;
     void blame(const Domain& domain);
     void markDomainsInReset();
@@ -73,6 +74,7 @@ private:
     Design& design_;
     Rig& rig_;
     CycleModel* model_ = nullptr;
+    std::vector<Domain*> rising_;  // at the present edge
     std::vector<Observer*> observers_;
     Picoseconds observedFrom_ = Never;
     bool tolerant_ = false;

@@ -60,26 +60,26 @@ std::string belowTop(const std::string& path) {
     return (scope == DesignScope ? "" : scope + ".") + path.substr(topEnd + 1);
 }
 
-Failure explain(const abi::Stop& stop) {
+[[gnu::noinline]] std::optional<Failure> explain(const abi::Stop& stop) {
     const std::string place = fmt::format("{}:{}", stop.file, stop.line);
     const std::string text(trimmed(stop.message));
     if (stop.kind == abi::Stop::Fatal) {
-        return {"fatal", place, fmt::format("the simulation cannot go on, at {}: {}", place, text)};
+        return Failure{"fatal", place, fmt::format("the simulation cannot go on, at {}: {}", place, text)};
     }
     if (stop.kind == abi::Stop::Finish) {
-        return {"fatal", place, fmt::format("the RTL called $finish at {}", place)};
+        return Failure{"fatal", place, fmt::format("the RTL called $finish at {}", place)};
     }
     constexpr std::string_view Lead = "Assertion failed in ";
     const size_t lead = text.find(Lead);
     if (lead == std::string::npos) {
-        return {"assertion", place, fmt::format("the RTL called $stop at {}", place)};
+        return Failure{"assertion", place, fmt::format("the RTL called $stop at {}", place)};
     }
     const std::string rest = text.substr(lead + Lead.size());
     const size_t colon = rest.find(':');
     const std::string name = belowTop(rest.substr(0, colon));
     std::string detail = colon == std::string::npos ? "" : rest.substr(colon);
     if (detail == ": 'assert' failed.") detail.clear();
-    return {"assertion", name, fmt::format("assertion {} failed at {}{}", name, place, detail)};
+    return Failure{"assertion", name, fmt::format("assertion {} failed at {}{}", name, place, detail)};
 }
 
 }  // namespace
@@ -183,12 +183,16 @@ std::vector<Port> PluginDesign::innerSignals() {
     return signals;
 }
 
+[[gnu::noinline]] void PluginDesign::evalCopies() {
+    for (auto& [follower, leader] : followers_) follower.setBit(leader.bit());
+    for (abi::Model* copy : copies_) copy->eval();
+}
+
 std::optional<Failure> PluginDesign::eval(Picoseconds now) {
     now_ = now;
     context_->setTime(now);
     model_->eval();
-    for (auto& [follower, leader] : followers_) follower.setBit(leader.bit());
-    for (abi::Model* copy : copies_) copy->eval();
+    if (!copies_.empty()) evalCopies();
     if (toggles_) toggles_->sample();
     if (stop_->kind == abi::Stop::None) return std::nullopt;
     return explain(*stop_);

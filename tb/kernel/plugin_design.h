@@ -51,6 +51,7 @@ public:
 private:
     static void closeWaveAndDie(int signal);
     void closeWave();
+    void evalCopies();
 
     // Never freed: after a fatal error the model is not fit to destroy, and the process ends soon.
     abi::Context* context_;

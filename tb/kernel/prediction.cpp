@@ -7,12 +7,13 @@
 
 namespace lockstep {
 
-void Prediction::set(uint64_t value) {
-    if (value_.width() > 64 || value > lowMask(static_cast<unsigned>(value_.width()))) {
-        throw ToolError(fmt::format("the model's value {} does not fit the {} bits of {}", value,
-                                    value_.width(), signal_.name()));
-    }
-    value_.words()[0] = value;
+void Prediction::refuse(uint64_t value) const {
+    throw ToolError(fmt::format("the model's value {} does not fit the {} bits of {}", value,
+                                value_.width(), signal_.name()));
+}
+
+void Prediction::failAsMismatch() const {
+    fail("mismatch", "");
 }
 
 void Prediction::fail(const std::string& kind, const std::string& context) const {

@@ -17,7 +17,10 @@ public:
     const Bits& value() const { return value_; }
 
     /// For an output of at most 64 bits. A value that does not fit is a ToolError.
-    void set(uint64_t value);
+    void set(uint64_t value) {
+        if (value_.width() > 64 || value > lowMask(static_cast<unsigned>(value_.width()))) refuse(value);
+        value_.words()[0] = value;
+    }
 
     /// While it does not apply, any value will do.
     bool applies() const { return applies_; }
@@ -25,13 +28,16 @@ public:
 
     bool differs() const { return applies_ && !signal_.equals(value_); }
     void check() const {
-        if (differs()) fail("mismatch", "");
+        if (differs()) failAsMismatch();
     }
 
     /// `context` ends the message.
     [[noreturn]] void fail(const std::string& kind, const std::string& context) const;
 
 private:
+    [[noreturn]] void failAsMismatch() const;
+    [[noreturn]] void refuse(uint64_t value) const;
+
     Signal signal_;
     Bits value_;
     bool applies_ = true;

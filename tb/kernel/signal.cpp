@@ -1,7 +1,6 @@
 #include "tb/kernel/signal.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/core.h>
 
@@ -12,7 +11,16 @@ Signal::Signal(std::string name, void* storage, size_t width, Format format)
       portName_(name_),
       storage_(static_cast<uint8_t*>(storage)),
       width_(width),
-      format_(format) {}
+      format_(format) {
+    chooseWord();
+}
+
+void Signal::chooseWord() {
+    const auto bytes = ceilDiv<size_t>(offset_ + width_, 8);
+    const bool fits = bytes == 1 || (offset_ == 0 && (bytes == 2 || bytes == 4 || bytes == 8));
+    wordBytes_ = fits ? bytes : 0;
+    wordMask_ = fits ? lowMask(static_cast<unsigned>(width_)) : 0;
+}
 
 Signal Signal::part(size_t index, size_t count) const {
     if (count == 1) return *this;
@@ -24,6 +32,7 @@ Signal Signal::part(size_t index, size_t count) const {
     part.partCount_ = count;
     part.offset_ = lsb % 8;
     part.ownsBytes_ = lsb % 8 == 0 && width % 8 == 0;
+    part.chooseWord();
     if (format_.laneBits != 0 && width % format_.laneBits == 0) part.format_ = format_;
     return part;
 }
@@ -33,7 +42,7 @@ bool Signal::bitAt(size_t index) const {
     return (storage_[index / 8] >> (index % 8) & 1) != 0;
 }
 
-void Signal::read(Bits& value) const {
+void Signal::readBytes(Bits& value) const {
     if (ownsBytes_) {
         std::memcpy(value.bytes(), storage_, value.byteCount());
         value.trim();
@@ -43,6 +52,10 @@ void Signal::read(Bits& value) const {
 }
 
 void Signal::write(const Bits& value) {
+    if (ownsBytes_ && wordBytes_ == 1) {
+        *storage_ = *value.bytes();
+        return;
+    }
     if (ownsBytes_) {
         std::memcpy(storage_, value.bytes(), value.byteCount());
         return;
@@ -54,7 +67,7 @@ void Signal::write(const Bits& value) {
     }
 }
 
-bool Signal::equals(const Bits& value) const {
+bool Signal::equalsBytes(const Bits& value) const {
     const size_t wholeBytes = ownsBytes_ ? width_ / 8 : 0;
     if (wholeBytes != 0 && std::memcmp(storage_, value.bytes(), wholeBytes) != 0) return false;
     for (size_t i = 8 * wholeBytes; i < width_; ++i) {

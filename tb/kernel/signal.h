@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 
@@ -66,15 +67,40 @@ public:
         *storage_ = static_cast<uint8_t>((*storage_ & ~(1U << offset_)) | (high << offset_));
     }
 
+    /// Whether one machine word holds it all, which word() then gives.
+    bool isWord() const { return wordBytes_ != 0; }
+    uint64_t word() const {
+        // Loaded at the size at which it was stored, or the processor would wait for the store.
+        return wordMask_ & (wordBytes_ == 1   ? *storage_ >> offset_
+                            : wordBytes_ == 2 ? load<uint16_t>()
+                            : wordBytes_ == 4 ? load<uint32_t>()
+                                              : load<uint64_t>());
+    }
+
     /// `value` has this signal's width.
-    void read(Bits& value) const;
+    void read(Bits& value) const {
+        if (!isWord()) return readBytes(value);
+        value.words()[0] = word();
+    }
     void write(const Bits& value);
-    bool equals(const Bits& value) const;
+    bool equals(const Bits& value) const {
+        return isWord() ? word() == (value.words()[0] & wordMask_) : equalsBytes(value);
+    }
 
     /// Where the present value differs from `expected`.
     std::optional<Difference> differenceFrom(const Bits& expected) const;
 
 private:
+    template <class Word>
+    Word load() const {
+        Word value = 0;
+        std::memcpy(&value, storage_, sizeof value);
+        return value;
+    }
+
+    void chooseWord();
+    void readBytes(Bits& value) const;
+    bool equalsBytes(const Bits& value) const;
     bool bitAt(size_t index) const;
 
     bool isSliced() const;
@@ -88,6 +114,8 @@ private:
     unsigned offset_ = 0;  // within the first byte
     size_t width_;
     bool ownsBytes_ = true;  // no neighbour shares its first or last byte
+    size_t wordBytes_ = 0;
+    uint64_t wordMask_ = 0;
     Format format_;
 };
 

@@ -28,7 +28,7 @@ public:
         if (bench_->isCycleExact()) rig_.requireOutputsPredicted();
         if (simulation.prepare) simulation.prepare(*bench_);
         SC_METHOD(takeEdges);
-        sensitive << testWaits_;
+        sensitive << edgesDue_;
         dont_initialize();
         SC_THREAD(runTest);
         set_stack_size(TestStackBytes);
@@ -37,7 +37,7 @@ public:
     Outcome finish() {
         harness_.finish(failure_);
         if (error_) std::rethrow_exception(error_);
-        return {failure_, harness_.mainClock().cycle(), compared(), rig_.coverage().hits(),
+        return {failure_, mainClock_.cycle(), compared(), rig_.coverage().hits(),
                 bench_->notes()};
     }
 
@@ -57,25 +57,26 @@ private:
     void runUntil(const std::function<bool()>& condition) {
         if (condition()) return;
         condition_ = &condition;
-        testWaits_.notify();
+        edgesDue_.notify();
         wait(conditionHolds_);
     }
 
-    // Returning without a next trigger leaves the method to wait for the test.
-    void takeEdges() {
+    // Returning without a notification leaves the method to wait for the test. One event of its own
+// is cheaper than next_trigger().
+    [[gnu::flatten]] void takeEdges() {
         guarded([this] {
-            if (edgeDue_) {
-                edgeDue_ = false;
+            if (edgeAt_) {
                 if (Heartbeat* heartbeat = simulation_.heartbeat) {
-                    heartbeat->cycle.store(harness_.mainClock().cycle(), std::memory_order_relaxed);
-                    heartbeat->time.store(harness_.nextEdge(), std::memory_order_relaxed);
+                    heartbeat->cycle.store(mainClock_.cycle(), std::memory_order_relaxed);
+                    heartbeat->time.store(*edgeAt_, std::memory_order_relaxed);
                 }
-                harness_.takeEdge();
+                edgeAt_.reset();
+harness_.takeEdge();
                 if ((*condition_)()) return conditionHolds_.notify();
             }
             harness_.drive();
-            edgeDue_ = true;
-            next_trigger(sc_core::sc_time::from_value(harness_.nextEdge() - harness_.now()));
+            edgeAt_ = harness_.nextEdge();
+            edgesDue_.notify(sc_core::sc_time::from_value(*edgeAt_ - harness_.now()));
         });
     }
 
@@ -101,11 +102,12 @@ private:
     const Simulation& simulation_;
     Rig rig_;
     Harness harness_;
+    const Clock& mainClock_ = harness_.mainClock();
     std::unique_ptr<Bench> bench_;
-    sc_core::sc_event testWaits_;
+    sc_core::sc_event edgesDue_;
     sc_core::sc_event conditionHolds_;
     const std::function<bool()>* condition_ = nullptr;
-    bool edgeDue_ = false;
+    std::optional<Picoseconds> edgeAt_;
     std::optional<Failure> failure_;
     std::exception_ptr error_;
 };

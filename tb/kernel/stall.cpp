@@ -10,6 +10,7 @@ void Staller::stall(const Stall& pattern) {
         throw ToolError(name_ + ": a stall pattern needs a length of 1 or more");
     pattern_ = pattern;
     decisions_ = 0;
+    drawnBlock_ = NoBlock;
     if (journal_ != nullptr) journal_->patternChanged(*this);
 }
 
@@ -17,7 +18,13 @@ void Staller::stall(const Stall& pattern) {
 bool Staller::decide() {
     bool stalled = false;
     if (pattern_.kind == Stall::Kind::Random) {
-        stalled = rng_.child(clock_.cycle() / pattern_.length).chance(pattern_.probability);
+        const uint64_t cycle = clock_.cycle();
+        const uint64_t burst = pattern_.length < 2 ? cycle : cycle / pattern_.length;
+        if (burst / 64 != drawnBlock_) {
+            drawnBlock_ = burst / 64;
+            drawn_ = rng_.childrenChances(64 * drawnBlock_, pattern_.probability);
+        }
+        stalled = (drawn_ >> burst % 64 & 1) != 0;
     } else if (pattern_.kind == Stall::Kind::Periodic) {
         stalled = clock_.cycle() % pattern_.length != 0;
     } else if (decisions_ < pattern_.listed->size()) {

@@ -59,6 +59,8 @@ public:
     bool stalled() { return pattern_.varies() ? decide() : pattern_.kind == Stall::Kind::Always; }
 
 private:
+    static constexpr uint64_t NoBlock = UINT64_MAX;
+
     bool decide();
 
     std::string name_;
@@ -67,6 +69,9 @@ private:
     Journal* journal_;
     Stall pattern_;
     size_t decisions_ = 0;
+    // Random stalls are drawn 64 at a time, which is several times faster.
+    uint64_t drawnBlock_ = NoBlock;
+    uint64_t drawn_ = 0;
 };
 
 }  // namespace lockstep

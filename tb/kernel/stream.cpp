@@ -105,6 +105,7 @@ void Source::drive(bool inReset) {
     if (offering_) {
         Batch& batch = queue_.front();
         Rng rng = dataRng_.child(batch.firstNumber + batch.done);
+        ++made_;
         batch.generator(payload_, rng, batch.done);
         if (journal_ != nullptr) journal_->offered(batch.journalEntry, payload_, idleCycles_);
         idleCycles_ = batch.idleCycles = 0;
@@ -169,6 +170,13 @@ void Sink::expectNoData() {
 }
 
 void Sink::check() const {
+    bool differs = expectedValid_.differs();
+    for (const Prediction& data : expectedData_) differs |= data.differs();
+    if (differs) explainMismatch();
+    if (waiting_) checkHeld();
+}
+
+void Sink::explainMismatch() const {
     if (expectedValid_.differs()) {
         const bool named = describer_ && !validFlag().active();
         expectedValid_.fail("mismatch", named ? describeDue(0) : "");
@@ -177,7 +185,6 @@ void Sink::check() const {
         if (data.differs())
             data.fail("mismatch", describeDue(data.signal().differenceFrom(data.value())->lane));
     }
-    if (waiting_) checkHeld();
 }
 
 std::string Sink::describeDue(size_t lane) const {

@@ -113,6 +113,10 @@ public:
 
     /// What is on the ports at the coming edge, or null while valid is low.
     const Payload* offered() const { return offering_ ? &payload_ : nullptr; }
+
+    /// Counts the calls of generators, the one under way included.
+    uint64_t made() const { return made_; }
+
     bool allSent() const { return queue_.empty() && !offering_; }
     bool holdingBack() const { return !offering_ && !queue_.empty(); }
 
@@ -152,6 +156,7 @@ private:
     Rng noiseRng_;
     std::deque<Batch> queue_;
     uint64_t queuedEver_ = 0;
+    uint64_t made_ = 0;
     Payload payload_;
     Prediction expectedReady_;
     bool offering_ = false;
@@ -208,6 +213,7 @@ public:
 
 private:
     std::string describeDue(size_t lane) const;
+    [[gnu::cold]] void explainMismatch() const;
     void checkHeld() const;
 
     Prediction expectedValid_;

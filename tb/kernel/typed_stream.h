@@ -62,11 +62,20 @@ public:
 
     /// Queues `count` transactions and returns at once.
     void send(uint64_t count, Generator generator) {
+        sendWhole(count, [this, make = std::move(generator)](T& made, Rng& rng, uint64_t index) {
+            made = this->blank();
+            make(made, rng, index);
+        });
+    }
+
+    /// As send(), for a generator that sets every member: what arrives has the right sizes, but is
+    /// not cleared.
+    void sendWhole(uint64_t count, Generator generator) {
         this->raw_.send(
             count, [this, make = std::move(generator)](Payload& payload, Rng& rng, uint64_t index) {
-                draft_ = this->blank();
                 make(draft_, rng, index);
                 for (size_t i = 0; i < payload.size(); ++i) this->pack(draft_, i, payload[i]);
+                draftNumber_ = this->raw_.made();
             });
     }
 
@@ -79,11 +88,13 @@ public:
     /// What is on the ports at the coming edge, or null while valid is low.
     const T* offered() {
         const Payload* payload = this->raw_.offered();
-        return payload != nullptr ? &this->unpack(*payload) : nullptr;
+        if (payload == nullptr) return nullptr;
+        return draftNumber_ == this->raw_.made() ? &draft_ : &this->unpack(*payload);
     }
 
 private:
-    T draft_{};
+    T draft_ = this->blank();
+    uint64_t draftNumber_ = 0;  // a saved stimulus sends payloads that were never a draft
 };
 
 template <class T>

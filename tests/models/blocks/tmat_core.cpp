@@ -7,8 +7,9 @@ using namespace lockstep;
 
 TEST_CASE("a tile's product equals its definition", "[tmat_core]") {
     Rng rng(1);
-    for (const size_t lanes : {8, 16, 64, 256}) {
-        const size_t units = 1 + rng.below(9);
+    // Whole groups of 16 full rows take another route where the processor has VNNI.
+    for (const auto& [units, lanes] : std::initializer_list<std::pair<size_t, size_t>>{
+             {1, 8}, {5, 16}, {16, 64}, {9, 256}, {16, 256}, {256, 256}}) {
         Bits tile(2 * units * lanes);
         rng.fill(tile);
         std::vector<int8_t> x(lanes);
