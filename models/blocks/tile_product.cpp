@@ -67,10 +67,10 @@ using ByteColumns = std::array<std::array<int8_t, 64>, 4>;
 
 /// Sixteen numbers, which stand in runs of 16 / `Rows` for the sums of that many full-size rows.
 template <size_t Rows>
-LOCKSTEP_VNNI [[gnu::always_inline]] inline __m512i offsetDots(const uint8_t* rows,
-                                                               const ByteColumns& x) {
+LOCKSTEP_VNNI [[gnu::always_inline]] inline __m512i offsetDots(const uint8_t* tile, uint8_t* held, size_t row, const ByteColumns& x) {
     if constexpr (Rows == 1) {
-        const __m512i trits = _mm512_loadu_si512(rows);
+        const __m512i trits = _mm512_loadu_si512(tile + 64 * row);
+        _mm512_storeu_si512(held + 64 * row, trits);
         __m512i dots = _mm512_setzero_si512();
         for (size_t t = 0; t < 4; ++t) {
             const __m512i offsets = _mm512_maskz_permutexvar_epi8(
@@ -80,8 +80,8 @@ LOCKSTEP_VNNI [[gnu::always_inline]] inline __m512i offsetDots(const uint8_t* ro
         }
         return dots;
     } else {
-        const __m512i low = offsetDots<Rows / 2>(rows, x);
-        const __m512i high = offsetDots<Rows / 2>(rows + 64 * Rows / 2, x);
+        const __m512i low = offsetDots<Rows / 2>(tile, held, row, x);
+        const __m512i high = offsetDots<Rows / 2>(tile, held, row + Rows / 2, x);
         const __m512i even =
             _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
         const __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
@@ -90,14 +90,14 @@ LOCKSTEP_VNNI [[gnu::always_inline]] inline __m512i offsetDots(const uint8_t* ro
     }
 }
 
-LOCKSTEP_VNNI void addFullRows(const uint8_t* tile, const int8_t* x, int32_t* sums, size_t rows) {
-    ByteColumns columns;
+LOCKSTEP_VNNI void addFullRows(const uint8_t* tile, uint8_t* held, const int8_t* x, int32_t* sums, size_t rows) {
+    alignas(64) ByteColumns columns;
     for (size_t byte = 0; byte < 64; ++byte) {
         for (size_t t = 0; t < 4; ++t) columns[t][byte] = x[4 * byte + t];
     }
     const __m512i sumOfX = _mm512_set1_epi32(std::accumulate(x, x + 256, 0));
     for (size_t row = 0; row < rows; row += 16) {
-        const __m512i dots = _mm512_sub_epi32(offsetDots<16>(tile + 64 * row, columns), sumOfX);
+        const __m512i dots = _mm512_sub_epi32(offsetDots<16>(tile, held, row, columns), sumOfX);
         _mm512_storeu_si512(sums + row, _mm512_add_epi32(_mm512_loadu_si512(sums + row), dots));
     }
 }
@@ -107,12 +107,6 @@ LOCKSTEP_VNNI void addFullRows(const uint8_t* tile, const int8_t* x, int32_t* su
 }  // namespace
 
 void addTileProduct(const Bits& tile, const std::vector<int8_t>& x, std::vector<int32_t>& sums) {
-#ifdef __x86_64__
-    if (x.size() == 256 && sums.size() % 16 == 0 && __builtin_cpu_supports("avx512vbmi") &&
-        __builtin_cpu_supports("avx512vnni")) {
-        return addFullRows(tile.bytes(), x.data(), sums.data(), sums.size());
-    }
-#endif
     Columns columns{};
     int32_t sumOfX = 0;
     for (size_t lane = 0; lane < x.size(); ++lane) {
@@ -120,6 +114,18 @@ void addTileProduct(const Bits& tile, const std::vector<int8_t>& x, std::vector<
         sumOfX += x[lane];
     }
     addRows(tile.bytes(), columns, x.size() / TritsPerWord, sumOfX, sums.data(), sums.size());
+}
+
+void holdTileAndAddProduct(const Bits& tile, Bits& held, const std::vector<int8_t>& x,
+                           std::vector<int32_t>& sums) {
+#ifdef __x86_64__
+    if (x.size() == 256 && sums.size() % 16 == 0 && __builtin_cpu_supports("avx512vbmi") &&
+        __builtin_cpu_supports("avx512vnni")) {
+        return addFullRows(tile.bytes(), held.bytes(), x.data(), sums.data(), sums.size());
+    }
+#endif
+    held = tile;
+    addTileProduct(held, x, sums);
 }
 
 }  // namespace lockstep

@@ -19,17 +19,16 @@ void TmatModel::clock(const TmatActivations* taken, const Bits* tile, bool outRe
     if (!pipeline_.moves(outReady)) return;
     pipeline_.shift();
     if (taken == nullptr) return;
-    if (!taken->hold) heldTile_ = *tile;
     std::vector<int32_t>& sums = partialSums_.at(taken->slot);
-    addTileProduct(heldTile_, taken->x, sums);
+    holdTileAndAddProduct(taken->hold ? heldTile_ : *tile, heldTile_, taken->x, sums);
     if (!taken->last) return;
 
     Out& out = pipeline_.enter();
     out.slot = taken->slot;
-    for (size_t unit = 0; unit < sums.size(); ++unit) {
-        out.sums[unit] =
-            static_cast<int32_t>(signExtend(static_cast<uint32_t>(sums[unit]), shape_.sumWidth));
-    }
+    const unsigned spare = 32 - shape_.sumWidth;
+    std::transform(sums.begin(), sums.end(), out.sums.begin(), [spare](int32_t sum) {
+        return static_cast<int32_t>(static_cast<uint32_t>(sum) << spare) >> spare;
+    });
     std::fill(sums.begin(), sums.end(), 0);
 }
 

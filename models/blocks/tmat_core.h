@@ -23,6 +23,10 @@ struct TmatShape {
 /// Adds `tile` times `x` to `sums`, modulo 2^32. It multiplies, where the RTL selects.
 void addTileProduct(const Bits& tile, const std::vector<int8_t>& x, std::vector<int32_t>& sums);
 
+/// As that, and copies `tile` to `held`, which is as wide and may be the same. One pass does both.
+void holdTileAndAddProduct(const Bits& tile, Bits& held, const std::vector<int8_t>& x,
+                           std::vector<int32_t>& sums);
+
 /// What a beat says beside its tile.
 struct TmatActivations {
     std::vector<int8_t> x;

@@ -11,6 +11,17 @@ LOCKSTEP_VECTORISED void fillWords(uint64_t* words, size_t count, uint64_t state
     for (size_t i = 0; i < count; ++i) words[i] = Rng::mix(state += Rng::Step);
 }
 
+constexpr size_t ShortLag = 24;
+constexpr size_t LongLag = 56;
+
+// The rotation carries the high bits, which addition mixes best, down to the low ones.
+LOCKSTEP_VECTORISED void extendWords(uint64_t* words, size_t count) {
+    for (size_t i = LongLag; i < count; ++i) {
+        const uint64_t sum = words[i - ShortLag] + words[i - LongLag];
+        words[i] = sum << 37 | sum >> 27;
+    }
+}
+
 LOCKSTEP_VECTORISED uint64_t chancesOf(const Rng& parent, uint64_t first, double probability) {
     uint64_t bits = 0;
     for (uint64_t i = 0; i < 64; ++i)
@@ -37,6 +48,12 @@ int64_t Rng::cornerBiased(int64_t low, int64_t high) {
 
 void Rng::fill(Bits& bits) {
     fillWords(bits.words(), bits.wordCount(), next());
+    bits.trim();
+}
+
+void Rng::fillLong(Bits& bits) {
+    fillWords(bits.words(), std::min(bits.wordCount(), LongLag), next());
+    extendWords(bits.words(), bits.wordCount());
     bits.trim();
 }
 

@@ -47,6 +47,10 @@ public:
 
     void fill(Bits& bits);
 
+    /// Other values than fill(), several times sooner for thousands of bits: past the first 56
+    /// words they come from a lagged Fibonacci generator.
+    void fillLong(Bits& bits);
+
     /// The finaliser and the increment of SplitMix64.
     static constexpr uint64_t Step = 0x9e3779b97f4a7c15;
     static constexpr uint64_t mix(uint64_t value) {

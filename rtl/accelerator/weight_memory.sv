@@ -29,8 +29,7 @@ module weight_memory #(
   localparam int unsigned Banks = (RowCodes + 3) / 4;
 
   // verilator lint_off UNUSEDSIGNAL
-  logic [Banks*32*Lanes-1:0] codes;    // the last bank's padding is not read,
-  logic [10*Codes-1:0]       decoded;  // nor are the weights that fill a row's last code
+  logic [Banks*32*Lanes-1:0] codes;  // the last bank's padding is not read
   // verilator lint_on UNUSEDSIGNAL
   logic [11:0] tile_q;
   logic        codes_valid_q, read, decode, error;
@@ -68,19 +67,15 @@ module weight_memory #(
   end
 
   ternary_unpack #(
-    .Codes(Codes)
+    .Codes   (Codes),
+    .Rows    (Lanes),
+    .RowTrits(Lanes)
   ) u_unpack (
     .clk_i,
     .en_i   (decode),
     .codes_i(codes[8*Codes-1:0]),
-    .trits_o(decoded),
+    .trits_o(tile_o),
     .error_o(error)
   );
-
-  always_comb begin
-    for (int unsigned r = 0; r < Lanes; r++) begin
-      tile_o[2*Lanes*r+:2*Lanes] = decoded[10*RowCodes*r+:2*Lanes];
-    end
-  end
 
 endmodule

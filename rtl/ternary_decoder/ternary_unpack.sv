@@ -7,26 +7,31 @@
 // Reset:      none.
 // Illegal:    codes 243 to 255 give five zeros and raise error_o.
 module ternary_unpack #(
-  parameter int unsigned Codes = 52  // bytes side by side
+  parameter  int unsigned Codes    = 52,                // bytes side by side
+  parameter  int unsigned Rows     = 1,                 // that they are in, all of one length
+  parameter  int unsigned RowTrits = 5 * Codes / Rows,  // kept of each row; the rest is padding
+  localparam int unsigned RowBits  = 2 * RowTrits
 ) (
-  input  logic                clk_i,
-  input  logic                en_i,
-  input  logic [8*Codes-1:0]  codes_i,
-  output logic [10*Codes-1:0] trits_o,
-  output logic                error_o
+  input  logic                    clk_i,
+  input  logic                    en_i,
+  input  logic [8*Codes-1:0]      codes_i,
+  output logic [Rows*RowBits-1:0] trits_o,
+  output logic                    error_o
 );
 
   // Sixteen codes make five whole 32-bit words, which simulates several times faster.
   localparam int unsigned Groups = (Codes + 15) / 16;
+  localparam int unsigned RowCodes = Codes / Rows;
+  localparam int unsigned Piece = RowBits % 32 == 0 ? 32 : RowBits;  // of a row, copied at once
   localparam logic [7:0] FiveZeros = 8'd121;
 
-  // An entry is {error, five trits}, made by counting in base 3 from five -1.
+  // An entry is five trits, made by counting in base 3 from five -1.
   function automatic logic [256*16-1:0] make_table();
     logic [9:0] trits;
     logic       carry;
     trits = {5{2'b11}};  // Yosys 0.23 takes '1 for 1 in a constant function
     for (int code = 0; code < 256; code++) begin
-      make_table[16*code+:16] = code < 243 ? {6'd0, trits} : 16'h400;
+      make_table[16*code+:16] = code < 243 ? {6'd0, trits} : 16'd0;
       carry = 1'b1;
       for (int i = 4; i >= 0; i--) begin
         if (carry) begin
@@ -39,33 +44,53 @@ module ternary_unpack #(
 
   localparam logic [256*16-1:0] Table = make_table();
 
-  logic [10:0] rom[256];
-  initial for (int unsigned code = 0; code < 256; code++) rom[code] = Table[16*code+:11];
+  logic [9:0] rom[256];
+  initial for (int unsigned code = 0; code < 256; code++) rom[code] = Table[16*code+:10];
+
+  function automatic logic [39:0] decode_four(logic [31:0] four);
+    decode_four = {rom[four[31:24]], rom[four[23:16]], rom[four[15:8]], rom[four[7:0]]};
+  endfunction
+
+  function automatic logic any_illegal(logic [31:0] four);
+    any_illegal = |{four[31:24] > 242, four[23:16] > 242, four[15:8] > 242, four[7:0] > 242};
+  endfunction
 
   always_ff @(posedge clk_i) begin : p_decode
-    logic [128*Groups-1:0] codes;
+    logic [128*Groups-1:0]   codes;
     // verilator lint_off UNUSEDSIGNAL
-    logic [160*Groups-1:0] trits;  // those of the padding are dropped
+    logic [160*Groups-1:0]   trits;  // those of the padding are dropped
     // verilator lint_on UNUSEDSIGNAL
-    logic [10:0]           entry[16];
-    logic [10:0]           any;
+    logic [Rows*RowBits-1:0] rows;
+    logic [39:0]             a, b, c, d;
+    logic                    error;
+    int unsigned             i, r;
+
+    // Only what is assigned on every path becomes a C++ local.
+    {a, b, c, d} = '0;
+    {error, i, r} = '0;
+
     if (en_i) begin
       codes[128*(Groups-1)+:128] = {16{FiveZeros}};
       codes[8*Codes-1:0] = codes_i;
-      any = '0;
-      for (int unsigned g = 0; g < Groups; g++) begin
-        for (int unsigned i = 0; i < 16; i++) begin
-          entry[i] = rom[codes[8*(16*g+i)+:8]];
-          any = any | entry[i];
-        end
-        trits[32*(5*g+0)+:32] = {entry[3][1:0], entry[2][9:0], entry[1][9:0], entry[0][9:0]};
-        trits[32*(5*g+1)+:32] = {entry[6][3:0], entry[5][9:0], entry[4][9:0], entry[3][9:2]};
-        trits[32*(5*g+2)+:32] = {entry[9][5:0], entry[8][9:0], entry[7][9:0], entry[6][9:4]};
-        trits[32*(5*g+3)+:32] = {entry[12][7:0], entry[11][9:0], entry[10][9:0], entry[9][9:6]};
-        trits[32*(5*g+4)+:32] = {entry[15][9:0], entry[14][9:0], entry[13][9:0], entry[12][9:8]};
+      for (i = 0; i < 4 * Groups; i++) error = error | any_illegal(codes[32*i+:32]);
+      for (i = 0; i < Groups; i++) begin
+        a = decode_four(codes[32*(4*i+0)+:32]);
+        b = decode_four(codes[32*(4*i+1)+:32]);
+        c = decode_four(codes[32*(4*i+2)+:32]);
+        d = decode_four(codes[32*(4*i+3)+:32]);
+        trits[32*(5*i+0)+:32] = a[31:0];
+        trits[32*(5*i+1)+:32] = {b[23:0], a[39:32]};
+        trits[32*(5*i+2)+:32] = {c[15:0], b[39:24]};
+        trits[32*(5*i+3)+:32] = {d[7:0], c[39:16]};
+        trits[32*(5*i+4)+:32] = d[39:8];
       end
-      trits_o <= trits[10*Codes-1:0];
-      error_o <= any[10];
+      for (r = 0; r < Rows; r++) begin
+        for (i = 0; i < RowBits / Piece; i++) begin
+          rows[RowBits*r+Piece*i+:Piece] = trits[10*RowCodes*r+Piece*i+:Piece];
+        end
+      end
+      trits_o <= rows;
+      error_o <= error;
     end
   end
 

@@ -40,6 +40,10 @@ module tmat_core #(
   localparam int unsigned MaxSelectors = 65536;
 `endif
 
+  function automatic logic [8:0] negated(logic [7:0] x);
+    negated = -{x[7], x};
+  endfunction
+
   if (Units < 1 || Units > 256) begin : g_bad_units
     $fatal(1, "Units must be from 1 to 256.");
   end else if (Lanes < 8 || Lanes > 256 || (Lanes & (Lanes - 1)) != 0) begin : g_bad_lanes
@@ -91,14 +95,14 @@ module tmat_core #(
     // costs less than a reset of the tile.
     always_ff @(posedge clk_i) begin : p_inputs
       logic [9*Lanes-1:0] plus, minus;
-      logic [15:0]        x;
-      int unsigned        l;
-      {x, l} = '0;
+      logic [15:0]        x;  // two lanes, for half as many writes across words
+      int unsigned        pair;
+      {x, pair} = '0;
       if (take) begin
-        for (l = 0; l < Lanes / 2; l++) begin
-          x = in_x_i[16*l+:16] & {16{loaded_q || !in_hold_i}};
-          plus[18*l+:18] = {x[15], x[15:8], x[7], x[7:0]};
-          minus[18*l+:18] = {-{x[15], x[15:8]}, -{x[7], x[7:0]}};
+        for (pair = 0; pair < Lanes / 2; pair++) begin
+          x = in_x_i[16*pair+:16] & {16{loaded_q || !in_hold_i}};
+          plus[18*pair+:18] = {x[15], x[15:8], x[7], x[7:0]};
+          minus[18*pair+:18] = {negated(x[15:8]), negated(x[7:0])};
         end
         plus_q  <= plus;
         minus_q <= minus;

@@ -4,8 +4,8 @@
 // Latency, throughput and reset: see tdot.
 // Formats: unit u has row u of the tile; its dot product is sign-extended to SumWidth.
 //
-// The speed rests on the style: unsigned loop variables, the units in the innermost loop, masks in
-// place of ?:, and registers that are local and assigned with =, the last stage first.
+// The speed rests on the style: unsigned loop variables, the units in the innermost loop, ?: only
+// between locals, and registers that are local and assigned with =, the last stage first.
 module tmat_flat #(
   parameter  int unsigned Units    = 256,  // rows of a tile
   parameter  int unsigned Lanes    = 256,  // columns of a tile: a power of two from 8 to 256
@@ -31,7 +31,7 @@ module tmat_flat #(
 
   function automatic logic [15:0] product(logic [1:0] weight, logic [15:0] plus,
                                           logic [15:0] minus);
-    product = {16{weight[0]}} & (plus ^ ({16{weight[1]}} & (plus ^ minus)));
+    product = weight[0] ? (weight[1] ? minus : plus) : 16'd0;
   endfunction
 
   function automatic logic [15:0] add_four(logic [7:0] weights, logic [35:0] plus,

@@ -39,8 +39,7 @@ module weight_channel #(
   logic [3*BeatBits-1:0] joined, word;
   logic [8*Codes-1:0]    codes;
   // verilator lint_off UNUSEDSIGNAL
-  logic [WindowBits-1:0] window_q;  // its padding is not read,
-  logic [10*Codes-1:0]   decoded;   // nor are the weights that fill a row's last code
+  logic [WindowBits-1:0] window_q;  // its padding is not read
   // verilator lint_on UNUSEDSIGNAL
 
   // This reset ends before the FIFO's ready rises.
@@ -91,19 +90,15 @@ module weight_channel #(
                  start_i[0] ? window_q[BeatBits+:8*Codes] : window_q[0+:8*Codes];
 
   ternary_unpack #(
-    .Codes(Codes)
+    .Codes   (Codes),
+    .Rows    (Rows),
+    .RowTrits(Lanes)
   ) u_unpack (
     .clk_i  (core_clk_i),
     .en_i   (decode_i),
     .codes_i(codes),
-    .trits_o(decoded),
+    .trits_o(rows_o),
     .error_o
   );
-
-  always_comb begin
-    for (int unsigned r = 0; r < Rows; r++) begin
-      rows_o[2*Lanes*r+:2*Lanes] = decoded[10*RowCodes*r+:2*Lanes];
-    end
-  end
 
 endmodule

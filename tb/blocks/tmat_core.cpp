@@ -30,7 +30,7 @@ public:
             beat.last |= index + 1 == count;
             beat.hold = rng.chance(0.2);
             // Random bits give all four patterns of a trit.
-            rng.fill(beat.tile);
+            rng.fillLong(beat.tile);
             if (rng.chance(0.05)) fillTrits(beat.tile, rng.pick({Trit::Minus, Trit::Plus}));
         });
     }

@@ -19,8 +19,13 @@ TEST_CASE("a tile's product equals its definition", "[tmat_core]") {
         for (size_t i = 0; i < units * lanes; ++i) {
             expected[i / lanes] += static_cast<int>(tritAt(tile, i)) * x[i % lanes];
         }
+        Bits held(tile.width());
+        std::vector<int32_t> holding = sums;
         addTileProduct(tile, x, sums);
+        holdTileAndAddProduct(tile, held, x, holding);
         CHECK(sums == expected);
+        CHECK(holding == expected);
+        CHECK(held == tile);
     }
 }
 

@@ -52,7 +52,7 @@ TEST_CASE("the ternary blocks' faults get their hints", "[hint]") {
         "tmat_core", {"--param", "Units=8", "--param", "Lanes=32"},
         {{"tmat_core/tmat_core.sv", "= -{x[7], x};", "= 9'($signed(8'(-x)));",
           "-x wraps in eight bits"},
-         {"tmat_core/tmat_core.sv", "in_x_i[8*l+:8]", "in_x_i[8*(Lanes-1-l)+:8]",
+         {"tmat_core/tmat_core.sv", "in_x_i[16*pair+:16]", "{in_x_i[8*(Lanes-2-2*pair)+:8], in_x_i[8*(Lanes-1-2*pair)+:8]}",
           "lanes are in reverse order"},
          {"tmat_core/tmat_accumulators.sv", "sums_o <= sums;", "sums_o <= sums | 256'd1 << 70;",
           "Bit 6 of out_sum_o[2] is stuck at 1."},

@@ -107,7 +107,7 @@ TEST_CASE("a deleted test or an idle bin blocks the sign-off", "[signoff]") {
                    "names the bin 'full', which no passing run has");
     CHECK_CONTAINS(printedWith(1, signoffWith("ternary_decoder", "regression",
                                               "rtl/ternary_decoder/ternary_unpack.sv",
-                                              "error_o <= any[10]", "error_o <= 1'b0")),
+                                              "error_o <= error", "error_o <= 1'b0")),
                    "of the bins are covered");
 }
 
