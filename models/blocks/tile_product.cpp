@@ -48,7 +48,8 @@ LOCKSTEP_VECTORISED void addRows(const uint8_t* tile, const Columns& x, size_t w
 }
 
 #ifdef __x86_64__
-// NOLINTBEGIN(portability-simd-intrinsics): no compiler finds these, and they are four times as fast
+// NOLINTBEGIN(portability-simd-intrinsics): no compiler finds these, and they are four times as
+// fast
 #define LOCKSTEP_VNNI [[gnu::target("avx512bw,avx512vbmi,avx512vnni")]]
 
 /// For each value of six bits, the weight + 1 of its trit `t`.
@@ -67,15 +68,16 @@ using ByteColumns = std::array<std::array<int8_t, 64>, 4>;
 
 /// Sixteen numbers, which stand in runs of 16 / `Rows` for the sums of that many full-size rows.
 template <size_t Rows>
-LOCKSTEP_VNNI [[gnu::always_inline]] inline __m512i offsetDots(const uint8_t* tile, uint8_t* held, size_t row, const ByteColumns& x) {
+LOCKSTEP_VNNI [[gnu::always_inline]] inline __m512i offsetDots(const uint8_t* tile, uint8_t* held,
+                                                               size_t row, const ByteColumns& x) {
     if constexpr (Rows == 1) {
         const __m512i trits = _mm512_loadu_si512(tile + 64 * row);
         _mm512_storeu_si512(held + 64 * row, trits);
         __m512i dots = _mm512_setzero_si512();
         for (size_t t = 0; t < 4; ++t) {
-            const __m512i offsets = _mm512_maskz_permutexvar_epi8(
-                ~0ULL, t < 3 ? trits : _mm512_srli_epi16(trits, 6),
-                _mm512_loadu_si512(Offsets[t % 3].data()));
+            const __m512i offsets =
+                _mm512_maskz_permutexvar_epi8(~0ULL, t < 3 ? trits : _mm512_srli_epi16(trits, 6),
+                                              _mm512_loadu_si512(Offsets[t % 3].data()));
             dots = _mm512_dpbusd_epi32(dots, offsets, _mm512_loadu_si512(x[t].data()));
         }
         return dots;
@@ -90,7 +92,8 @@ LOCKSTEP_VNNI [[gnu::always_inline]] inline __m512i offsetDots(const uint8_t* ti
     }
 }
 
-LOCKSTEP_VNNI void addFullRows(const uint8_t* tile, uint8_t* held, const int8_t* x, int32_t* sums, size_t rows) {
+LOCKSTEP_VNNI void addFullRows(const uint8_t* tile, uint8_t* held, const int8_t* x, int32_t* sums,
+                               size_t rows) {
     alignas(64) ByteColumns columns;
     for (size_t byte = 0; byte < 64; ++byte) {
         for (size_t t = 0; t < 4; ++t) columns[t][byte] = x[4 * byte + t];

@@ -86,7 +86,8 @@ public:
 
 private:
     size_t width_;
-    std::vector<uint64_t, LineAllocator<uint64_t>> words_;  // with a spare word, so that get() needs no branch
+    std::vector<uint64_t, LineAllocator<uint64_t>>
+        words_;  // with a spare word, so that get() needs no branch
 };
 
 }  // namespace lockstep

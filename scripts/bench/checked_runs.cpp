@@ -57,7 +57,7 @@ Timing runChecked(const Subject& subject, uint64_t transactions) {
 Timing runAccelerator(const Subject& card, unsigned layers, uint64_t tokens) {
     const Platform platform = Platform::load();
     const CardShape shape = cardShapeOf(card.params);
- const Ring ring{shape, shape.hbm || layers != 0 ? 1U : 2U};
+    const Ring ring{shape, shape.hbm || layers != 0 ? 1U : 2U};
     const LanguageModel model = model370m(ring.card.lanes, layers);
     Timing timing;
     const auto host = [&](AcceleratorBench& bench) {

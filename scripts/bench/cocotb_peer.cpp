@@ -8,8 +8,12 @@ namespace lockstep {
 Timing runCocotbFifo(const fs::path& prefix, const fs::path& buildDir, uint64_t words) {
     const RtlSources rtl = Subject("hbm_fifo").block.rtl;
     const std::string path = (prefix / "bin").string() + ":" + std::getenv("PATH");
-    Words command = {"env", "PATH=" + path, "python3", "-B",
-                     LOCKSTEP_SOURCE_DIR "/scripts/bench/cocotb_fifo.py", buildDir.string(),
+    Words command = {"env",
+                     "PATH=" + path,
+                     "python3",
+                     "-B",
+                     LOCKSTEP_SOURCE_DIR "/scripts/bench/cocotb_fifo.py",
+                     buildDir.string(),
                      std::to_string(words)};
     for (const std::string& file : rtl.files) command.push_back((rtl.base / file).string());
     const std::string output = outputOf(command);

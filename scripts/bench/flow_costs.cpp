@@ -12,7 +12,10 @@ void addFlowCosts(Json& results, Words& tables) {
     std::vector<Words> rows = {{"cost", "seconds", "least", "most", "peak MB"}};
     const auto measure = [&](const std::string& name, size_t rounds, const Words& command) {
         spdlog::info("timing {}", name);
-        Words words = {"env", "-u", "MAKEFLAGS", "CCACHE_DISABLE=1",
+        Words words = {"env",
+                       "-u",
+                       "MAKEFLAGS",
+                       "CCACHE_DISABLE=1",
                        "XDG_CACHE_HOME=" + (scratch / "cache").string(),
                        "BUILD=" + (scratch / "build").string()};
         append(words, command);

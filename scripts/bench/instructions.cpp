@@ -22,8 +22,9 @@ struct Guarded {
 };
 
 const std::vector<Guarded> guarded = {
-    {"accelerator", 1, 1}, {"hbm_fifo", 5000, 1},  {"pe_array", 2000, 1},   {"rmsnorm", 2000, 1},
-    {"ternary_decoder", 5000, 1}, {"tmat_core", 300, 1}, {"weight_path", 50, 1},
+    {"accelerator", 1, 1},  {"hbm_fifo", 5000, 1},        {"pe_array", 2000, 1},
+    {"rmsnorm", 2000, 1},   {"ternary_decoder", 5000, 1}, {"tmat_core", 300, 1},
+    {"weight_path", 50, 1},
 };
 
 /// One checked run of a built design, for Valgrind to watch. It prints its cycles.
@@ -47,7 +48,8 @@ public:
 
     /// A card's memories take long to fill with random bits, so only one layer's are there.
     static Subject subjectOf(const std::string& block) {
-        return Subject(block, "default", block == "accelerator" ? Words{"WeightTiles=256"} : Words());
+        return Subject(block, "default",
+                       block == "accelerator" ? Words{"WeightTiles=256"} : Words());
     }
 
 private:
@@ -87,8 +89,9 @@ public:
         setenv("LOCKSTEP_MARCH", CountedProcessor, 1);
         // The last is a planted slowdown, which must be caught: a TMat built without vectors.
         std::vector<Guarded> cases = guarded;
-        cases.push_back(*std::find_if(guarded.begin(), guarded.end(),
-                                      [](const Guarded& each) { return each.block == "tmat_core"; }));
+        cases.push_back(*std::find_if(guarded.begin(), guarded.end(), [](const Guarded& each) {
+            return each.block == "tmat_core";
+        }));
         const auto isPlanted = [&](size_t index) { return index + 1 == cases.size(); };
         const auto count = [&](size_t index, Heartbeat&) {
             Subject subject = OnceCommand::subjectOf(cases[index].block);
@@ -106,10 +109,11 @@ public:
             // A budget that is far too high would hide the next slowdown.
             const bool stale = found < each.budget / Tolerance;
             passed &= isPlanted(index) ? slow : !slow && !stale;
-            const char* verdict = isPlanted(index) ? (slow ? "planted, and caught" : "planted, and MISSED")
-                                  : slow           ? "SLOWER"
-                                  : stale          ? "FASTER: lower the budget in scripts/bench/instructions.cpp"
-                                                   : "ok";
+            const char* verdict =
+                isPlanted(index) ? (slow ? "planted, and caught" : "planted, and MISSED")
+                : slow           ? "SLOWER"
+                : stale          ? "FASTER: lower the budget in scripts/bench/instructions.cpp"
+                                 : "ok";
             rows[index + 1] = {each.block, figure(found), figure(each.budget), verdict};
         };
         runJobs({cases.size(), availableCores(), 0, count, judge});

@@ -16,9 +16,9 @@
 namespace lockstep {
 namespace {
 
-/// The size at which the structural body does the most selectors a second.
+/// Of the sizes that the structural body builds at, this does the most selectors a second.
 constexpr unsigned StructuralUnits = 16;
-constexpr unsigned StructuralLanes = 64;
+constexpr unsigned StructuralLanes = 256;
 
 constexpr uint64_t LongRun = 10;
 
@@ -65,7 +65,7 @@ std::vector<Workload> workloads(const fs::path& peer) {
                              {fmt::format("Units={}", StructuralUnits),
                               fmt::format("Lanes={}", StructuralLanes), "Structural=1"});
     std::vector<Workload> all = {
-        onRtl("tmat_structural", 100'000, structural, runChecked),
+        onRtl("tmat_structural", 30'000, structural, runChecked),
         onRtl("tmat_checked", 60'000, tmat, runChecked),
         onRtl("tmat_bare", 60'000, tmat, runBareTmat),
         onRtl("accelerator_checked", 4, Subject("accelerator"), run370m),
@@ -213,8 +213,8 @@ private:
     Words tables_;
 };
 
-const bool ratesAdded = addSubcommand("rates", "Measure Lockstep beside its peers",
-                                      std::make_unique<RatesCommand>());
+const bool ratesAdded =
+    addSubcommand("rates", "Measure Lockstep beside its peers", std::make_unique<RatesCommand>());
 
 }  // namespace
 }  // namespace lockstep

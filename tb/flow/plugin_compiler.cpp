@@ -70,7 +70,8 @@ void alignLargeVariables(const fs::path& header) {
 
 /// Takes out of each evaluation what only threads and classes need: a lock and two queues.
 void trimEvaluation(const fs::path& folder) {
-    Words idle = {"Verilated::mtaskId(0);", "Verilated::endOfThreadMTask(", "Verilated::endOfEval("};
+    Words idle = {"Verilated::mtaskId(0);", "Verilated::endOfThreadMTask(",
+                  "Verilated::endOfEval("};
     const std::vector<fs::path> files = filesIn(folder, ".cpp");
     const auto makesObjects = [](const fs::path& file) {
         return readFile(file).find("VL_NEW(") != std::string::npos;
@@ -115,9 +116,10 @@ extern "C" __attribute__((visibility("default"))) Model* lockstepCreateModel(Con
 
 void compileRuntime(const Toolchain& tools, Waves waves, const fs::path& folder,
                     const fs::path& library) {
-    Words words = {"-O2", "-Wl,-Bsymbolic-functions", (shareDir() / "plugin/runtime.cpp").string(),
-                   "-o",       library.string(),
-                   "-pthread", "-latomic"};
+    Words words = {
+        "-O2",     "-Wl,-Bsymbolic-functions", (shareDir() / "plugin/runtime.cpp").string(),
+        "-o",      library.string(),           "-pthread",
+        "-latomic"};
     if (waves == Waves::Fst) words.emplace_back("-lz");
     // Older Verilators bring their own copy of LZ4.
     if (waves == Waves::Fst && !fs::exists(tools.verilatorIncludes / "gtkwave/lz4.c"))

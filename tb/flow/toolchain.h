@@ -10,8 +10,9 @@ enum class Waves { None, Fst, Vcd };
 
 /// The programs that turn RTL into a plug-in.
 struct Toolchain {
-    /// Takes `verilator`, `$VERILATOR` and `$LOCKSTEP_CXX` where they are set. Otherwise clang++ is preferred,
-    /// as its code for wide designs runs faster. Throws ToolError if a program is missing.
+    /// Takes `verilator`, `$VERILATOR` and `$LOCKSTEP_CXX` where they are set. Otherwise clang++ is
+    /// preferred, as its code for wide designs runs faster. Throws ToolError if a program is
+    /// missing.
     static Toolchain find(const fs::path& verilator = {});
 
     std::string verilator;

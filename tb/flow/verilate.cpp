@@ -151,7 +151,8 @@ Verilated verilate(const Toolchain& tools, const Recipe& recipe, const fs::path&
     }
     Words mode = {"--cc", "-O3"};
     // Comparing every input with its last value costs more than it saves.
-    if (tools.verilatorVersion >= FirstWithChangeDetection) mode.emplace_back("-fno-ico-change-detect");
+    if (tools.verilatorVersion >= FirstWithChangeDetection)
+        mode.emplace_back("-fno-ico-change-detect");
     if (!recipe.watched.empty()) {
         writeFileAtomically(folder / WatchFile, watchFileText(recipe, result.top));
         mode.push_back((folder / WatchFile).string());

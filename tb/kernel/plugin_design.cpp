@@ -64,7 +64,8 @@ std::string belowTop(const std::string& path) {
     const std::string place = fmt::format("{}:{}", stop.file, stop.line);
     const std::string text(trimmed(stop.message));
     if (stop.kind == abi::Stop::Fatal) {
-        return Failure{"fatal", place, fmt::format("the simulation cannot go on, at {}: {}", place, text)};
+        return Failure{"fatal", place,
+                       fmt::format("the simulation cannot go on, at {}: {}", place, text)};
     }
     if (stop.kind == abi::Stop::Finish) {
         return Failure{"fatal", place, fmt::format("the RTL called $finish at {}", place)};
@@ -79,7 +80,8 @@ std::string belowTop(const std::string& path) {
     const std::string name = belowTop(rest.substr(0, colon));
     std::string detail = colon == std::string::npos ? "" : rest.substr(colon);
     if (detail == ": 'assert' failed.") detail.clear();
-    return Failure{"assertion", name, fmt::format("assertion {} failed at {}{}", name, place, detail)};
+    return Failure{"assertion", name,
+                   fmt::format("assertion {} failed at {}{}", name, place, detail)};
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ public:
 
     /// For an output of at most 64 bits. A value that does not fit is a ToolError.
     void set(uint64_t value) {
-        if (value_.width() > 64 || value > lowMask(static_cast<unsigned>(value_.width()))) refuse(value);
+        if (value_.width() > 64 || value > lowMask(static_cast<unsigned>(value_.width())))
+            refuse(value);
         value_.words()[0] = value;
     }
 

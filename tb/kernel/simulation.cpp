@@ -37,8 +37,7 @@ public:
     Outcome finish() {
         harness_.finish(failure_);
         if (error_) std::rethrow_exception(error_);
-        return {failure_, mainClock_.cycle(), compared(), rig_.coverage().hits(),
-                bench_->notes()};
+        return {failure_, mainClock_.cycle(), compared(), rig_.coverage().hits(), bench_->notes()};
     }
 
 private:
@@ -62,7 +61,7 @@ private:
     }
 
     // Returning without a notification leaves the method to wait for the test. One event of its own
-// is cheaper than next_trigger().
+    // is cheaper than next_trigger().
     [[gnu::flatten]] void takeEdges() {
         guarded([this] {
             if (edgeAt_) {
@@ -71,7 +70,7 @@ private:
                     heartbeat->time.store(*edgeAt_, std::memory_order_relaxed);
                 }
                 edgeAt_.reset();
-harness_.takeEdge();
+                harness_.takeEdge();
                 if ((*condition_)()) return conditionHolds_.notify();
             }
             harness_.drive();

@@ -6,8 +6,8 @@ TEST_CASE("faults in the decoder are caught", "[ternary_decoder][rtl]") {
     checkCaught("ternary_decoder", {},
                 {{"ternary_decoder/ternary_unpack.sv", "code < 243", "code < 244",
                   "out_trits_o[0] is -1, expected 0"},
-                 {"ternary_decoder/ternary_unpack.sv", "error = error | ", "error = ",
-                  "out_error_o is 0, expected 1"},
+                 {"ternary_decoder/ternary_unpack.sv", "error = error | ",
+                  "error = ", "out_error_o is 0, expected 1"},
                  {"ternary_decoder/ternary_decoder.sv", "!out_valid_o || out_ready_i;",
                   "!out_valid_o;", "cycle 4 of clk_i (33.335 ns): in_ready_o is 0, expected 1"}});
 }
