@@ -2,7 +2,6 @@
 """Trains the example classifier on scikit-learn's handwritten digits and converts it to int8."""
 
 import argparse
-import sys
 from pathlib import Path
 
 import keras
@@ -11,6 +10,8 @@ import tensorflow as tf
 from keras import layers
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
+
+from command_line import OneLineParser, run_or_explain
 
 SEED = 1
 IMAGE_SHAPE = (8, 8, 1)
@@ -114,16 +115,11 @@ def run(folder: Path) -> None:
     print(f"top-1 {np.mean(logits.argmax(1) == labels):.1%} on {len(labels)} held-out samples")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_arguments() -> argparse.Namespace:
+    parser = OneLineParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the folder for the model and its samples")
-    try:
-        run(parser.parse_args().output)
-    except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else str(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
+    return parser.parse_args()
 
 
 if __name__ == "__main__":
-    main()
+    run_or_explain(lambda: run(parse_arguments().output))

@@ -3,14 +3,13 @@
 
 import argparse
 import sys
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import NoReturn
 
 import torch
 from torch import Tensor
 
+from command_line import MAX_COUNT, OneLineParser, between, count, learning_rate, run_or_explain
 from fine_tuning import Recipe, fine_tune
 from int8_network import Network
 from rescaler import REFERENCE, Arithmetic
@@ -19,31 +18,6 @@ from tflite_file import NUMPY_TYPES, TfliteFile
 from user_files import InputError, check_output, write_array, write_atomically
 
 MAX_BITS = 32
-MAX_COUNT = 10**9
-EXIT_BAD_INPUT = 2
-
-
-def fail(message: str) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
-    sys.exit(EXIT_BAD_INPUT)
-
-
-class OneLineParser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        fail(message)
-
-
-def between(kind: type[float], lowest: float, highest: float) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        try:
-            if lowest <= kind(text) <= highest:
-                return kind(text)
-        except ValueError:
-            pass
-        noun = "a whole number" if kind is int else "a number"
-        raise argparse.ArgumentTypeError(f"'{text}' is not {noun} from {lowest} to {highest}")
-
-    return parse
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -57,11 +31,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--rounding", choices=("half-up", "double"), default="half-up", help="(%(default)s)")
     add("-o", "--output", type=Path, metavar="OUT.tflite", help="train, and write the model here")
     add("--logits", type=Path, metavar="OUT.npy", help="write the logits, after any training")
-    count = between(int, 1, MAX_COUNT)
     for flag, parse, meaning in (
         ("--epochs", count, "passes over the samples"),
         ("--batch", count, "samples a step"),
-        ("--rate", between(float, 1e-12, 1), "the first learning rate, for real weights"),
+        ("--rate", learning_rate, "the first learning rate, for real weights"),
         ("--decay-epochs", count, "the rate falls tenfold after every so many epochs"),
         ("--momentum", between(float, 0, 0.999), "of SGD"),
         ("--smoothing", between(float, 0, 1), "of the labels"),
@@ -123,16 +96,5 @@ def run(options: argparse.Namespace) -> None:
         write_array(options.logits, logits.astype(NUMPY_TYPES[network.logits.type_name]))
 
 
-def main() -> None:
-    try:
-        run(parse_arguments())
-    except InputError as error:
-        fail(str(error))
-    except OSError as error:
-        fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
 if __name__ == "__main__":
-    main()
+    run_or_explain(lambda: run(parse_arguments()))

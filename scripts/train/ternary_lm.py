@@ -3,7 +3,6 @@
 
 import argparse
 import math
-import sys
 import time
 from pathlib import Path
 
@@ -12,7 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from checkpoint import write_checkpoint
+from command_line import OneLineParser, between, count, learning_rate, run_or_explain
 from ternary_model import LanguageModel, Shape
+from user_files import InputError
 
 VALIDATION_WINDOW = 512
 WARM_UP_SHARE = 0.03
@@ -20,20 +21,11 @@ WEIGHT_DECAY = 0.1
 REPORT_EVERY = 100
 
 
-class TrainingError(Exception):
-    """Something that the user can put right."""
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
-    return int(text)
-
-
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text", type=Path, help="the corpus; its last 10%% is kept for validation")
-    parser.add_argument("output", type=Path, help="a new or empty folder for the checkpoint")
+    parser = OneLineParser(description=__doc__)
+    add = parser.add_argument
+    add("text", type=Path, help="the corpus; its last 10%% is kept for validation")
+    add("output", type=Path, help="a new or empty folder for the checkpoint")
     for flag, default, meaning in (
         ("--width", 256, "of the residual and the state"),
         ("--layers", 2, "each a recurrence and a gated unit"),
@@ -43,16 +35,11 @@ def parse_arguments() -> argparse.Namespace:
         ("--context", 128, "bytes a sequence"),
         ("--threads", 1, "for PyTorch"),
     ):
-        parser.add_argument(flag, type=positive, default=default, help=f"{meaning} ({default})")
-    parser.add_argument("--rate", type=float, default=4e-3, help="peak learning rate (%(default)s)")
-    parser.add_argument("--seed", type=int, default=1, help="of weights and batches (%(default)s)")
-    parser.add_argument("--bf16", action="store_true", help="multiply in bfloat16 while training")
-    options = parser.parse_args()
-    if not 0 < options.rate <= 1:
-        parser.error("argument --rate: must be above 0 and at most 1")
-    if not 0 <= options.seed < 2**64:
-        parser.error("argument --seed: must be from 0 to 2^64 - 1")
-    return options
+        add(flag, type=count, default=default, help=f"{meaning} ({default})")
+    add("--rate", type=learning_rate, default=4e-3, help="peak learning rate (%(default)s)")
+    add("--seed", type=between(int, 0, 2**64 - 1), default=1, help="of weights and batches (1)")
+    add("--bf16", action="store_true", help="multiply in bfloat16 while training")
+    return parser.parse_args()
 
 
 def read_corpus(path: Path, context: int) -> tuple[Tensor, Tensor]:
@@ -60,7 +47,7 @@ def read_corpus(path: Path, context: int) -> tuple[Tensor, Tensor]:
     content = bytearray(path.read_bytes())
     boundary = len(content) * 9 // 10
     if boundary <= context or len(content) - boundary < 2:
-        raise TrainingError(f"{path}: {len(content)} bytes are too few for a context of {context}")
+        raise InputError(f"{path}: {len(content)} bytes are too few for a context of {context}")
     ids = torch.frombuffer(content, dtype=torch.uint8)
     return ids[:boundary], ids[boundary:]
 
@@ -68,7 +55,7 @@ def read_corpus(path: Path, context: int) -> tuple[Tensor, Tensor]:
 def make_empty_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()):
-        raise TrainingError(f"{folder}: the folder is not empty")
+        raise InputError(f"{folder}: the folder is not empty")
 
 
 def mean_loss(model: LanguageModel, ids: Tensor) -> Tensor:
@@ -98,7 +85,7 @@ def train(model: LanguageModel, corpus: Tensor, options: argparse.Namespace) -> 
             loss = mean_loss(model, corpus[offsets + starts])
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
-            raise TrainingError(f"training diverged at step {step}; try a lower --rate")
+            raise InputError(f"training diverged at step {step}; try a lower --rate")
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -132,16 +119,5 @@ def run(options: argparse.Namespace) -> None:
     print(f"validation perplexity {perplexity(model.half().float(), validation):.3f}")
 
 
-def main() -> None:
-    try:
-        run(parse_arguments())
-    except TrainingError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else str(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
 if __name__ == "__main__":
-    main()
+    run_or_explain(lambda: run(parse_arguments()))

@@ -302,6 +302,18 @@ class TernaryLanguageModel(ScriptTest):
         self.lockstep("pack", checkpoint, "-o", self.folder / "model.lsm")
         self.assertGreater((self.folder / "model.lsm").stat().st_size, 0)
 
+    def test_bad_input_exits_2_with_one_line(self) -> None:
+        corpus = self.folder / "corpus.txt"
+        corpus.write_text("short")
+        for arguments, cause in (
+            ((corpus,), "too few"),
+            ((self.folder / "absent.txt",), "No such file"),
+            ((corpus, "--steps", 0), "--steps"),
+        ):
+            status, errors = run_script("ternary_lm.py", *arguments, self.folder / "checkpoint")
+            self.assertEqual((status, len(errors.splitlines())), (2, 1), errors)
+            self.assertIn(cause, errors)
+
 
 if __name__ == "__main__":
     sys.path.insert(0, str(SCRIPTS))
