@@ -36,7 +36,7 @@ constexpr std::array<Figure, 6> Figures = {{{"transistors", &ArrayArea::transist
                                             {"lut_depth", &ArrayArea::lutDepth, 1}}};
 
 BlockConfig arrayBlock() {
-    return BlockConfig::load(shareDir() / "configs/blocks/pe_array.yaml");
+    return BlockConfig::builtInNamed("pe_array");
 }
 
 Json pointJson(const ArrayArea& area) {

@@ -117,6 +117,10 @@ void readTestplan(const Yaml& root, BlockConfig::LostTests lost, BlockConfig& bl
     }
 }
 
+fs::path builtInFolder() {
+    return shareDir() / "configs/blocks";
+}
+
 }  // namespace
 
 void requireName(const Located& name) {
@@ -161,18 +165,26 @@ BlockConfig BlockConfig::load(const fs::path& file, LostTests lost) {
     return block;
 }
 
+BlockConfig BlockConfig::builtInNamed(const std::string& name, LostTests lost) {
+    const fs::path file = fs::canonical(builtInFolder()) / (name + ".yaml");
+    BlockConfig block = load(file, lost);
+    block.isBuiltIn = true;
+    if (block.name != name) {
+        throw InputError(fmt::format("{0}: the block is named '{1}', so its file must be {1}.yaml",
+                                     displayPath(file), block.name));
+    }
+    return block;
+}
+
 std::vector<BlockConfig> BlockConfig::builtIn(LostTests lost) {
     std::vector<BlockConfig> blocks;
-    for (const fs::path& file : filesIn(shareDir() / "configs/blocks", ".yaml")) {
-        blocks.push_back(load(file, lost));
-        blocks.back().isBuiltIn = true;
-        if (blocks.back().name != file.stem()) {
-            throw InputError(fmt::format("{}: the block is named '{}', so its file must be {}.yaml",
-                                         displayPath(file), blocks.back().name,
-                                         blocks.back().name));
-        }
-    }
+    for (const fs::path& file : filesIn(builtInFolder(), ".yaml"))
+        blocks.push_back(builtInNamed(file.stem(), lost));
     return blocks;
+}
+
+std::vector<BlockConfig> BlockConfig::inFileOrBuiltIn(const fs::path& file, LostTests lost) {
+    return file.empty() ? builtIn(lost) : std::vector{load(file, lost)};
 }
 
 Params BlockConfig::paramsWith(const std::string& size, const Words& assignments,

@@ -34,6 +34,13 @@ struct BlockConfig {
     /// Lockstep's own blocks.
     static std::vector<BlockConfig> builtIn(LostTests lost = LostTests::Refuse);
 
+    /// One of them.
+    static BlockConfig builtInNamed(const std::string& name, LostTests lost = LostTests::Refuse);
+
+    /// What --config chooses: the block in that file or, with no file, Lockstep's own.
+    static std::vector<BlockConfig> inFileOrBuiltIn(const fs::path& file,
+                                                    LostTests lost = LostTests::Refuse);
+
     /// The parameter's value as it is recorded, or an InputError that starts with `place`.
     std::string checkedValue(const std::string& param, const std::string& value,
                              const std::string& place) const;

@@ -1,12 +1,11 @@
 #include "tb/flow/debugger.h"
 
-#include <chrono>
-
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
 #include "models/common/text.h"
 #include "tb/flow/shrinker.h"
+#include "tb/flow/stopwatch.h"
 #include "tb/flow/summary.h"
 #include "tb/kernel/stimulus_text.h"
 
@@ -15,10 +14,6 @@ namespace {
 
 constexpr double HangSeconds = 60;
 constexpr double KnownHangSeconds = 5;
-
-double secondsSince(std::chrono::steady_clock::time_point start) {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 bool hasCause(const std::optional<Failure>& found, const Failure& wanted) {
     return found && found->cause() == wanted.cause();
@@ -98,11 +93,11 @@ DebugReport debugRun(const Record& record, const Run& run, const fs::path& folde
 
     DebugReport report;
     report.wave = report.originalWave = folder / ("original" + extension);
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     report.recording =
         recordFailure(replayer, nullptr, recorded, report.wave, options.windowCycles);
     report.reproduced = hasCause(report.recording.failure, recorded);
-    report.replaySeconds = secondsSince(start);
+    report.replaySeconds = stopwatch.seconds();
     report.transactionsBefore = report.recording.transactions;
     if (!report.reproduced) return report;
 

@@ -16,6 +16,15 @@ inline std::string jsonText(const Json& value) {
     return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+template <class T>
+Json orNull(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
+inline Json orNull(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
 /// Null for none.
 Json failureJson(const std::optional<Failure>& failure);
 

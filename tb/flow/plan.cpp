@@ -177,7 +177,8 @@ private:
             for (const Run& run : runs_) {
                 for (const std::string& param : keysOf(run.params)) known.insert(param);
             }
-            throw InputError(unknownName("parameter", name, {known.begin(), known.end()}));
+            throw InputError("--param: " +
+                             unknownName("parameter", name, {known.begin(), known.end()}));
         }
     }
 

@@ -10,14 +10,6 @@
 namespace lockstep {
 namespace {
 
-Json orNull(const std::optional<int64_t>& value) {
-    return value ? Json(*value) : Json();
-}
-
-Json orNull(const fs::path& path) {
-    return path.empty() ? Json() : Json(path.string());
-}
-
 std::optional<int64_t> optionalNumber(const Json& value) {
     return value.is_null() ? std::nullopt : std::optional(value.get<int64_t>());
 }
@@ -76,15 +68,11 @@ Outcome outcomeFrom(const Json& value) {
 
 Json failureJson(const std::optional<Failure>& failure) {
     if (!failure) return nullptr;
-    return {{"kind", failure->kind},
-            {"cycle", failure->cycle},
-            {"signal", failure->signal},
-            {"expected", orNull(failure->expected)},
-            {"got", orNull(failure->got)},
-            {"clock", failure->clock},
-            {"time_ps", failure->time},
-            {"message", failure->message},
-            {"hint", failure->hint.empty() ? Json() : Json(failure->hint)}};
+    return {{"kind", failure->kind},        {"cycle", failure->cycle},
+            {"signal", failure->signal},    {"expected", orNull(failure->expected)},
+            {"got", orNull(failure->got)},  {"clock", failure->clock},
+            {"time_ps", failure->time},     {"message", failure->message},
+            {"hint", orNull(failure->hint)}};
 }
 
 const char* nameOf(Status status) {

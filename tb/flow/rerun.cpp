@@ -21,11 +21,8 @@ BlockConfig& Reruns::blockOf(const Record& record) {
                (record.config.empty() ? block.isBuiltIn : block.file == record.config);
     };
     if (std::none_of(blocks_.begin(), blocks_.end(), isIt)) {
-        for (BlockConfig& block : record.config.empty()
-                                      ? BlockConfig::builtIn()
-                                      : std::vector{BlockConfig::load(record.config)}) {
+        for (BlockConfig& block : BlockConfig::inFileOrBuiltIn(record.config))
             blocks_.push_back(std::move(block));
-        }
     }
     const auto found = std::find_if(blocks_.begin(), blocks_.end(), isIt);
     if (found == blocks_.end())
@@ -67,7 +64,7 @@ std::vector<Record> loadFailures(const fs::path& out) {
         throw InputError(fmt::format("no regression has finished in {}", displayPath(out)));
     Words names;
     try {
-        Json::parse(readFile(file)).at("runs").get_to(names);
+        parseShallow(readFile(file), file).at("runs").get_to(names);
     } catch (const Json::exception& error) {
         throw InputError(fmt::format("{}: damaged: {}", displayPath(file), error.what()));
     }

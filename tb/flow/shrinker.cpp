@@ -1,9 +1,10 @@
 #include "tb/flow/shrinker.h"
 
 #include <algorithm>
-#include <chrono>
 #include <set>
 #include <utility>
+
+#include "tb/flow/stopwatch.h"
 
 namespace lockstep {
 namespace {
@@ -77,10 +78,7 @@ public:
     }
 
 private:
-    bool outOfTime() const {
-        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() >=
-               seconds_ * share_;
-    }
+    bool outOfTime() const { return stopwatch_.seconds() >= seconds_ * share_; }
 
     bool attempt(const Edit& edit) {
         if (outOfTime()) return false;
@@ -278,7 +276,7 @@ private:
     const std::function<bool(const Stimulus&)>& stillFails_;
     double seconds_;
     double share_ = 1;
-    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    Stopwatch stopwatch_;
     bool improved_ = false;
 };
 

@@ -114,12 +114,16 @@ std::string onlyWith(const Group& failing, const std::vector<Record>& records) {
     return common.empty() ? "" : ", only with " + describe(common);
 }
 
-/// Shows the run that failed soonest, as the quickest to debug.
-std::string explain(const Group& runs, const std::vector<Record>& records,
-                    const std::string& program) {
-    const Record& first = **std::min_element(runs.begin(), runs.end(), [](auto* one, auto* other) {
+/// The quickest to debug.
+const Record& soonestToFail(const Group& runs) {
+    return **std::min_element(runs.begin(), runs.end(), [](auto* one, auto* other) {
         return one->outcome.failure->cycle < other->outcome.failure->cycle;
     });
+}
+
+std::string explain(const Group& runs, const std::vector<Record>& records,
+                    const std::string& program) {
+    const Record& first = soonestToFail(runs);
     std::set<std::string> distinct;
     for (const Record* run : runs) distinct.insert(run->test);
     Words tests(distinct.begin(), distinct.end());
@@ -161,6 +165,11 @@ std::string explainFailures(const std::vector<Record>& records, const std::strin
     std::string text;
     for (const Group& runs : groupBy(records, causeOf)) text += explain(runs, records, program);
     return text;
+}
+
+const Record& firstExplained(const std::vector<Record>& records) {
+    const std::vector<Group> causes = groupBy(records, causeOf);
+    return causes.empty() ? records.at(0) : soonestToFail(causes.front());
 }
 
 std::string summarise(const std::vector<Record>& records, const std::string& program) {

@@ -16,6 +16,9 @@ std::vector<std::vector<std::string>> designRows(const std::vector<Record>& reco
 /// A paragraph for each cause, with the commands that repeat and debug it.
 std::string explainFailures(const std::vector<Record>& records, const std::string& program);
 
+/// The run that explainFailures() shows first or, where none failed, the first of all.
+const Record& firstExplained(const std::vector<Record>& records);
+
 /// For a terminal: a row a design, the failures grouped by cause, and the count of runs.
 std::string summarise(const std::vector<Record>& records, const std::string& program = "lockstep");
 

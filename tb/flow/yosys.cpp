@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -20,8 +19,14 @@ bool needsNoQuoting(const std::string& path) {
     });
 }
 
+fs::path plainTemporaryPlace() {
+    std::error_code error;
+    const fs::path preferred = fs::temp_directory_path(error);
+    return !error && preferred.is_absolute() && needsNoQuoting(preferred) ? preferred : "/tmp";
+}
+
 std::optional<std::string> withoutPrefix(const std::string& word, const std::string& prefix) {
-    if (word.rfind(prefix, 0) != 0) return std::nullopt;
+    if (!startsWith(word, prefix)) return std::nullopt;
     return word.substr(prefix.size());
 }
 
@@ -93,20 +98,7 @@ std::string elaboration(const Recipe& recipe, const fs::path& scratch) {
 
 }  // namespace
 
-YosysScratch::YosysScratch() {
-    std::error_code error;
-    const fs::path preferred = fs::temp_directory_path(error);
-    const bool usable = !error && preferred.is_absolute() && needsNoQuoting(preferred);
-    std::string name = (usable ? preferred : fs::path("/tmp")) / "lockstep-yosys-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr)
-        throw ToolError(fmt::format("cannot make {}: {}", name, std::strerror(errno)));
-    path_ = name;
-}
-
-YosysScratch::~YosysScratch() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-}
+YosysScratch::YosysScratch() : TemporaryFolder(plainTemporaryPlace() / "lockstep-yosys-") {}
 
 Yosys Yosys::find() {
     const char* chosen = std::getenv("YOSYS");

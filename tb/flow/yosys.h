@@ -4,21 +4,13 @@
 
 #include "tb/flow/netlist.h"
 #include "tb/flow/recipe.h"
+#include "tb/flow/temporary_folder.h"
 
 namespace lockstep {
 
 /// A temporary folder whose path needs no quoting, as Yosys's options and ABC take none.
-class YosysScratch {
-public:
+struct YosysScratch : TemporaryFolder {
     YosysScratch();
-    ~YosysScratch();
-    YosysScratch(const YosysScratch&) = delete;
-    YosysScratch& operator=(const YosysScratch&) = delete;
-
-    const fs::path& path() const { return path_; }
-
-private:
-    fs::path path_;
 };
 
 class Yosys {

@@ -23,16 +23,7 @@ fs::path dataPath(const std::string& below) {
     return {};
 }
 
-Sandbox::Sandbox() {
-    std::string pattern = (fs::temp_directory_path() / "lockstep test XXXXXX").string();
-    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
-    root_ = fs::canonical(pattern);
-}
-
-Sandbox::~Sandbox() {
-    std::error_code ignored;
-    fs::remove_all(root_, ignored);
-}
+Sandbox::Sandbox() : root_(fs::canonical(fs::temp_directory_path()) / "lockstep test ") {}
 
 fs::path Sandbox::write(const std::string& name, const std::string& content) const {
     writeFileAtomically(path(name), content);
@@ -72,7 +63,7 @@ Call Sandbox::lockstep(const Words& arguments, const Words& environment) const {
     append(command, environment);
     command.push_back(programPath().string());
     append(command, arguments);
-    const CommandResult result = runCommand(command, root_);
+    const CommandResult result = runCommand(command, root_.path());
     Call call{result.status, result.output, readFile(path("stderr.txt"))};
     UNSCOPED_INFO("lockstep " << joined(arguments, " ") << "\n"
                               << call.err << call.out.substr(0, 3000));

@@ -5,6 +5,7 @@
 
 #include "models/common/files.h"
 #include "tb/flow/command.h"
+#include "tb/flow/temporary_folder.h"
 #include "tests/support/catch.h"
 
 namespace lockstep::test {
@@ -25,11 +26,8 @@ struct Call {
 class Sandbox {
 public:
     Sandbox();
-    ~Sandbox();
-    Sandbox(const Sandbox&) = delete;
-    Sandbox& operator=(const Sandbox&) = delete;
 
-    fs::path path(const std::string& name = "") const { return root_ / name; }
+    fs::path path(const std::string& name = "") const { return root_.path() / name; }
     fs::path write(const std::string& name, const std::string& content) const;
 
     /// Copies a file or folder in, writable.
@@ -59,7 +57,7 @@ private:
     static std::string npyHeader(const std::string& dtype, const std::vector<size_t>& shape,
                                  bool fortranOrder);
 
-    fs::path root_;
+    TemporaryFolder root_;
 };
 
 fs::path programPath();

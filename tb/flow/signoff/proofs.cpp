@@ -130,7 +130,7 @@ void noteProof(Examination& examination, const Proof& proof, const Json& result)
     Json row = {{"name", proof.name},
                 {"checks", proof.checks},
                 {"size", describe(proof.params)},
-                {"bound", proof.depth ? Json(*proof.depth) : Json()},
+                {"bound", orNull(proof.depth)},
                 {"free_clocks", proof.freeClocks}};
     row.update(result);
     examination.report["formal"].push_back(row);

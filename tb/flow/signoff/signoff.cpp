@@ -1,12 +1,12 @@
 #include "tb/flow/signoff/signoff.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include <fmt/core.h>
 
 #include "tb/flow/build_cache.h"
 #include "tb/flow/progress.h"
+#include "tb/flow/stopwatch.h"
 #include "tb/flow/summary.h"
 #include "tb/flow/table.h"
 #include "tb/flow/yosys.h"
@@ -92,10 +92,9 @@ Signoff Signoff::examine(const std::vector<BlockConfig>& blocks, const Words& st
             continue;
         }
         Progress("steps", 1).say(fmt::format("sign-off: {}", step.name));
-        const auto began = std::chrono::steady_clock::now();
+        const Stopwatch stopwatch;
         orIncomplete(step.name, [&] { step.take(all, options); });
-        signoff.seconds[step.name] = std::lround(
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+        signoff.seconds[step.name] = std::lround(stopwatch.seconds());
     }
 
     const Words changed = provenance.changedSince();
@@ -125,7 +124,7 @@ Json Signoff::json() const {
             {"verdict", verdict},
             {"skipped", skipped},
             {"changed_tree", !marks.empty()},
-            {"commit", commit.empty() ? Json() : Json(commit)},
+            {"commit", orNull(commit)},
             {"tools", tools},
             {"not_checked", notChecked},
             {"seconds", seconds},
