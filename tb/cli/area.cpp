@@ -1,9 +1,6 @@
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstring>
 #include <set>
 
 #include <fmt/core.h>
@@ -13,7 +10,6 @@
 #include "tb/cli/subcommand.h"
 #include "tb/flow/array_area.h"
 #include "tb/flow/command.h"
-#include "tb/flow/job_pool.h"
 #include "tb/flow/table.h"
 
 namespace lockstep {
@@ -125,32 +121,22 @@ std::string tableOf(const std::vector<ArrayArea>& points) {
     return formatTable(rows, "llrrrrrrrrrrr");
 }
 
-/// Minutes of synthesis should not end in a file that cannot be written.
-void requireWritable(const fs::path& folder) {
-    std::error_code error;
-    fs::create_directories(folder, error);
-    if (!error && access(folder.c_str(), W_OK) == 0) return;
-    throw InputError(fmt::format("cannot write to {}: {}", folder.string(),
-                                 error ? error.message() : std::strerror(errno)));
-}
-
 class AreaCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
-        arguments.list("--size", "N|PESxMACS,...", sizes_,
+        arguments.list("--size", "N|PESxMACS", sizes_,
                        "Array sizes (default: 4,8,16, or 16 where widths are given)");
-        arguments.list("--bits", "K|A-B,...", bits_,
-                       "Widths of the rescaler's multiplier; 32 is always measured");
-        arguments.list("--multiplier-free", "K|A-B,...", multiplierFree_,
+        arguments.list("--bits", "K|A-B", bits_,
+                       "Widths of the rescale multiplier, as 2-4,8; 32 is always measured");
+        arguments.list("--multiplier-free", "K|A-B", multiplierFree_,
                        "Widths, up to 4, of the rescaler that has no multiplier");
-        arguments.number("--jobs,-j", jobs_, 1, 256, "Processes at a time (default: one a core)");
+        arguments.jobs(jobs_);
     }
 
     ExitCode run(const CommonOptions& common) override {
         std::vector<ArrayArea> points = chosenPoints();
-        requireWritable(common.out);
-        const std::string json =
-            measureArrayAreas(points, static_cast<unsigned>(jobs_.value_or(availableCores())));
+        common.requireWritableOut();
+        const std::string json = measureArrayAreas(points, jobs_);
         const fs::path file = fs::path(common.out) / "area.json";
         writeFileAtomically(file, json);
         if (common.json) {
@@ -193,11 +179,13 @@ private:
     Words sizes_;
     Words bits_;
     Words multiplierFree_;
-    std::optional<uint64_t> jobs_;
+    unsigned jobs_ = 1;
 };
 
-const bool areaAdded = addSubcommand("area", "Synthesise the PE array at several rescaler widths",
-                                     std::make_unique<AreaCommand>());
+const bool areaAdded =
+    addSubcommand({"area", "", "Synthesise the PE array at several rescaler widths",
+                   "Where area.json goes (default: out)"},
+                  std::make_unique<AreaCommand>());
 
 }  // namespace
 }  // namespace lockstep

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -14,24 +13,6 @@
 namespace lockstep {
 namespace {
 
-/// The one that the summary shows first: of the first cause, the run that failed soonest.
-Record firstFailure(const fs::path& out) {
-    const std::vector<Record> failed = loadFailures(out);
-    const Record* chosen = &failed.front();
-    for (const Record& record : failed) {
-        const auto& failure = record.outcome.failure;
-        const auto& best = chosen->outcome.failure;
-        if (failure && best && record.block == chosen->block && failure->cause() == best->cause() &&
-            failure->cycle < best->cycle)
-            chosen = &record;
-    }
-    return *chosen;
-}
-
-Json pathJson(const fs::path& path) {
-    return path.empty() ? Json() : Json(path.string());
-}
-
 Json reportJson(const DebugReport& report) {
     const auto& failure = report.recording.failure;
     const fs::path wave = report.reproduced ? report.wave : "";
@@ -39,12 +20,12 @@ Json reportJson(const DebugReport& report) {
             {"transactions_before", report.transactionsBefore},
             {"transactions_after", report.recording.transactions},
             {"cycle", report.reproduced ? Json(failure->cycle) : Json()},
-            {"wave", pathJson(wave)},
-            {"savefile", pathJson(wave.empty() ? wave : saveFileOf(wave))},
-            {"hint", report.hint ? Json(*report.hint) : Json()},
+            {"wave", orNull(wave)},
+            {"savefile", orNull(wave.empty() ? wave : saveFileOf(wave))},
+            {"hint", orNull(report.hint)},
             {"failure", failureJson(failure)},
-            {"stimulus", pathJson(report.stimulus)},
-            {"original_wave", pathJson(report.reproduced ? report.originalWave : "")},
+            {"stimulus", orNull(report.stimulus)},
+            {"original_wave", orNull(report.reproduced ? report.originalWave : "")},
             {"replay_seconds", std::round(report.replaySeconds * 1000) / 1000}};
 }
 
@@ -85,17 +66,18 @@ public:
     void declare(Arguments& arguments) override {
         arguments.text("run", "RUN_DIR", dir_,
                        "A failed run's folder (default: the last regression's first failure)");
-        arguments.number("--budget", budget_, 0, 1'000'000,
-                         "Seconds for shrinking; 0 for none (default: 15)");
-        arguments.number("--window", window_, 1, 100'000'000,
-                         "Cycles of wave before the failure (default: 200)");
+        arguments.number("--budget", "SECONDS", budget_, 0, 1'000'000,
+                         "The time for shrinking; 0 for none (default: 15)");
+        arguments.number("--window", "CYCLES", window_, 1, 100'000'000,
+                         "The length of wave before the failure (default: 200)");
         arguments.flag("--vcd", vcd_, "Write VCD in place of FST");
         arguments.text("--pin", "NAME", pin_, "Keep the shrunk stimulus as the test pinned_NAME");
         arguments.flag("--no-open", noOpen_, "Do not open GTKWave");
     }
 
     ExitCode run(const CommonOptions& common) override {
-        const Record record = dir_.empty() ? firstFailure(common.out) : loadRecord(dir_);
+        const Record record =
+            dir_.empty() ? firstExplained(loadFailures(common.out)) : loadRecord(dir_);
         if (!record.outcome.failure || record.outcome.failure->kind == "tool") {
             throw InputError(
                 fmt::format("{}: {}", displayPath(record.dir),
@@ -103,6 +85,7 @@ public:
                                 ? "a tool failed, so there is nothing to replay"
                                 : "this run passed; `lockstep run --waves` writes its wave"));
         }
+        if (common.outGiven) common.requireWritableOut();
         spdlog::info("replaying {}", record.dir.filename().string());
         if (const Words changed = SourceHasher().changed(record.sources); !changed.empty()) {
             spdlog::warn("warning: the sources have changed since this run: {}",
@@ -152,9 +135,10 @@ private:
     bool noOpen_ = false;
 };
 
-const bool debugAdded =
-    addSubcommand("debug", "Shrink a failed run, write its wave and look for the mistake",
-                  std::make_unique<DebugCommand>());
+const bool debugAdded = addSubcommand(
+    {"debug", "[RUN_DIR]", "Shrink a failed run, write its wave and look for the mistake",
+     "Look for the run and write under DIR (default: out)"},
+    std::make_unique<DebugCommand>());
 
 }  // namespace
 }  // namespace lockstep

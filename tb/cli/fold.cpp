@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "models/common/error.h"
 #include "models/formats/output_file.h"
 #include "models/int8/folding.h"
 #include "tb/cli/subcommand.h"
@@ -24,13 +23,14 @@ class FoldCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
         arguments.text("model", "MODEL.tflite", model_, "A full-integer model");
-        arguments.number("--bits", bits_, 1, MaxFoldedBits, "The rescale multiplier's width");
+        arguments.number("--bits", "K", bits_, 1, MaxFoldedBits, "The rescale multiplier's width");
         arguments.text("--output,-o", "OUT.tflite", file_, "The folded model to write");
     }
 
     ExitCode run(const CommonOptions& common) override {
-        if (model_.empty() || !bits_ || file_.empty())
-            throw InputError("usage: lockstep fold MODEL.tflite --bits K -o OUT.tflite");
+        common.require("MODEL.tflite", !model_.empty());
+        common.require("--bits", bits_.has_value());
+        common.require("-o", !file_.empty());
         TfliteFile file = TfliteFile::load(model_);
         Network::from(file);
         refuseToOverwrite(file_, {model_});
@@ -71,9 +71,9 @@ private:
     std::string file_;
 };
 
-const bool foldAdded =
-    addSubcommand("fold", "Repair an int8 model for narrow multipliers, with no data",
-                  std::make_unique<FoldCommand>());
+const bool foldAdded = addSubcommand({"fold", "MODEL.tflite --bits K -o OUT.tflite",
+                                      "Repair an int8 model for narrow multipliers, with no data"},
+                                     std::make_unique<FoldCommand>());
 
 }  // namespace
 }  // namespace lockstep

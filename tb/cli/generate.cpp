@@ -24,11 +24,14 @@ public:
                          "Random weights of a published shape");
         arguments.list("--prompt", "TEXT", prompts_,
                        "The start of the text: one, or one for each stream");
-        arguments.number("--tokens", tokens_, 1, 1'000'000'000,
+        arguments.number("--tokens", "N", tokens_, 1, 1'000'000'000,
                          "Tokens to write in each stream (default: 200, or 1 for a shape)");
-        arguments.real("--temperature", temperature_, 0, 100, "Above 0, sample (default: greedy)");
-        arguments.number("--seed", seed_, 0, INT64_MAX, "For sampling; stream i takes N + i");
-        arguments.number("--batch", batch_, 1, CardShape::MaxBatch, "Streams that share each tile");
+        arguments.real("--temperature", "T", temperature_, 0, 100,
+                       "Above 0, sample (default: greedy)");
+        arguments.number("--seed", "N", seed_, 0, INT64_MAX,
+                         "For sampling; stream i takes N + i (default: 1)");
+        arguments.number("--batch", "B", batch_, 1, CardShape::MaxBatch,
+                         "Streams that share each tile (default: one a prompt)");
         runner_.declare(arguments);
     }
 
@@ -104,7 +107,7 @@ private:
 };
 
 const bool generateAdded =
-    addSubcommand("generate", "Have a ternary language model write text on the RTL",
+    addSubcommand({"generate", "[MODEL]", "Have a ternary language model write text on the RTL"},
                   std::make_unique<GenerateCommand>());
 
 }  // namespace

@@ -97,15 +97,16 @@ Json blockJson(const BlockConfig& block) {
 class ListCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
-        arguments.list("block", "BLOCK", names_, "Only these blocks, with their testplans");
+        arguments.list("block", "BLOCK", names_,
+                       "Only these, with their testplans; globs are allowed");
         arguments.flag("--files", filesOnly_,
                        "Print only the RTL files, one a line, for another tool");
-        arguments.text("--config", "FILE", config_, "List the block that this YAML file describes");
+        arguments.text("--config", "FILE.yaml", config_,
+                       "List the block that this YAML file describes");
     }
 
     ExitCode run(const CommonOptions& common) override {
-        const std::vector<BlockConfig> blocks =
-            config_.empty() ? BlockConfig::builtIn() : std::vector{BlockConfig::load(config_)};
+        const std::vector<BlockConfig> blocks = BlockConfig::inFileOrBuiltIn(config_);
         for (const std::string& name : names_) {
             const std::string problem = Pattern(name).whyUnmatched(blocks);
             if (!problem.empty()) throw InputError(problem);
@@ -140,8 +141,9 @@ private:
     std::string config_;
 };
 
-const bool listAdded = addSubcommand("list", "Show the blocks, their parameters and their tests",
-                                     std::make_unique<ListCommand>());
+const bool listAdded =
+    addSubcommand({"list", "[BLOCK...]", "Show the blocks, their parameters and their tests"},
+                  std::make_unique<ListCommand>());
 
 }  // namespace
 }  // namespace lockstep

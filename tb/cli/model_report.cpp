@@ -74,8 +74,7 @@ void printFigures(const ModelRun& run, const Json& figures) {
          fmt::format("{} without the head, {} with it, at {:g} MHz",
                      whole(figures["tokens_per_second"]),
                      whole(figures["tokens_per_second_with_head"]), run.coreHertz / 1e6)},
-        {"TMat use", fmt::format("{:.1f}%{}", 100 * figures["tmat_use"].get<double>(),
-                                 ring.cards > 1 ? " of each card" : "")}};
+        {"TMat use", percent(figures["tmat_use"]) + (ring.cards > 1 ? " of each card" : "")}};
     if (ring.card.hbm) {
         const Json& fifo = figures["fifo_words"];
         rows.push_back({"HBM", fmt::format("{:.1f} GB/s a card",
@@ -90,8 +89,7 @@ void printFigures(const ModelRun& run, const Json& figures) {
     const Json& total = figures["cycles_per_token_with_head"];
     rows = {{"cycles a token", whole(total), ""}};
     const auto share = [&](const std::string& what, const Json& cycles) {
-        rows.push_back({what, whole(cycles),
-                        fmt::format("{:.1f}%", 100 * cycles.get<double>() / total.get<double>())});
+        rows.push_back({what, whole(cycles), percent(cycles.get<double>() / total.get<double>())});
     };
     for (const auto& [key, words] : Causes)
         share(std::string("  ") + words, figures["cycles_by_cause"][key]);

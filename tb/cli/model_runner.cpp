@@ -1,27 +1,26 @@
 #include "tb/cli/model_runner.h"
 
-#include <chrono>
 #include <cmath>
 
 #include "models/common/text.h"
 #include "tb/flow/builds.h"
-#include "tb/flow/paths.h"
 #include "tb/flow/plan.h"
+#include "tb/flow/stopwatch.h"
 #include "tb/workloads/ring_simulation.h"
 
 namespace lockstep {
 
 void ModelRunner::declare(Arguments& arguments) {
-    arguments.choice("--engine", {"rtl", "model"}, engine_,
-                     "The RTL, checked on every edge, or the golden model alone");
+    arguments.engine(engine_);
     arguments.choice("--memory", {"onchip", "hbm"}, memory_, "Where the weights are");
-    arguments.number("--cards", cards_, 1, 64, "Cards in the ring (default: 1)");
-    arguments.text("--platform", "FILE", platformFile_, "Other figures for the HBM and the links");
+    arguments.number("--cards", "C", cards_, 1, 64, "Cards in the ring (default: 1)");
+    arguments.text("--platform", "FILE.yaml", platformFile_,
+                   "Other figures for the HBM and the links");
     arguments.list("--param", "NAME=VALUE", paramWords_, "Set a parameter of the card's RTL");
 }
 
 const Ring& ModelRunner::prepare(const ModelShape& shape, const std::string& name, unsigned batch) {
-    block_ = BlockConfig::load(shareDir() / "configs/blocks/accelerator.yaml");
+    block_ = BlockConfig::builtInNamed("accelerator");
     params_ = block_.paramsWith(memory_, paramWords_, {"Hbm", "--memory"});
     platform_ = Platform::load(platformFile_);
     ring_ = {cardShapeOf(params_), static_cast<unsigned>(cards_.value_or(1)), batch,
@@ -42,10 +41,9 @@ ModelRun ModelRunner::run(const LanguageModel& model,
     const auto runOn = [&](auto& cards) {
         TokenEngine engine(model, ring_.card.lanes,
                            [&](const auto& words) { return cards.pass(words); });
-        const auto began = std::chrono::steady_clock::now();
+        const Stopwatch stopwatch;
         host(engine);
-        result.seconds =
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+        result.seconds = stopwatch.seconds();
         result.saturations = cards.saturations();
         if (engine.saturations() != 0) result.saturations["embedding"] = engine.saturations();
     };

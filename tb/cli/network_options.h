@@ -10,16 +10,14 @@ struct NetworkOptions {
     void declare(Arguments& arguments);
 
     /// These throw InputError.
-    Network loadNetwork(const std::string& command) const;
+    Network loadNetwork(const CommonOptions& common) const;
     Samples loadSamples(const Network& network) const;
-
-    unsigned jobCount() const;
 
     std::string model;
     std::string input;
     std::string labels;
     std::optional<uint64_t> outputIndex;
-    std::optional<uint64_t> jobs;
+    unsigned jobs = 1;
 };
 
 }  // namespace lockstep

@@ -36,8 +36,9 @@ public:
     }
 
     ExitCode run(const CommonOptions& common) override {
-        if (request_.name.empty() || request_.files.empty())
-            throw InputError("usage: lockstep new NAME --rtl FILE...");
+        common.require("NAME", !request_.name.empty());
+        common.require("--rtl", !request_.files.empty());
+        if (common.outGiven) common.requireWritableOut();
         // These are sources, which do not belong among the results.
         const Scaffold made = Scaffold::write(request_, common.outGiven ? common.out : ".");
         const auto shown = [](const fs::path& file) { return file.lexically_normal().string(); };
@@ -62,8 +63,10 @@ private:
     ScaffoldRequest request_;
 };
 
-const bool newAdded = addSubcommand("new", "Write the YAML, a model and a test for your own RTL",
-                                    std::make_unique<NewCommand>());
+const bool newAdded = addSubcommand(
+    {"new", "NAME --rtl FILE...", "Write the YAML, a model and a test for your own RTL",
+     "Where the files go (default: here)"},
+    std::make_unique<NewCommand>());
 
 }  // namespace
 }  // namespace lockstep

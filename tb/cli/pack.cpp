@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "models/common/error.h"
 #include "models/ternary/packed_model.h"
 #include "tb/cli/subcommand.h"
 #include "tb/flow/json.h"
@@ -25,7 +24,7 @@ Json summaryJson(const PackSummary& packed, const std::string& file) {
             {"tiles", packed.matrices.tiles},
             {"tile_bytes", packed.matrices.bytes},
             {"bits_per_weight", bitsPerWeight(packed.matrices)},
-            {"tokenizer", packed.tokenizer.empty() ? Json() : Json(packed.tokenizer)},
+            {"tokenizer", orNull(packed.tokenizer)},
             {"bytes", packed.fileBytes}};
 }
 
@@ -53,8 +52,8 @@ public:
     }
 
     ExitCode run(const CommonOptions& common) override {
-        if (folder_.empty() || file_.empty())
-            throw InputError("usage: lockstep pack CHECKPOINT_DIR -o FILE");
+        common.require("CHECKPOINT_DIR", !folder_.empty());
+        common.require("-o", !file_.empty());
         const PackSummary packed = packWithProgress();
         if (common.json) {
             fmt::print("{}", jsonText(summaryJson(packed, file_)));
@@ -81,8 +80,9 @@ private:
     std::string file_;
 };
 
-const bool packAdded = addSubcommand("pack", "Make a checkpoint's weights ternary, in one file",
-                                     std::make_unique<PackCommand>());
+const bool packAdded = addSubcommand(
+    {"pack", "CHECKPOINT_DIR -o FILE", "Make a checkpoint's weights ternary, in one file"},
+    std::make_unique<PackCommand>());
 
 }  // namespace
 }  // namespace lockstep

@@ -51,6 +51,7 @@ public:
     ExitCode run(const CommonOptions& common) override {
         if (folders_.empty()) folders_ = {common.out};
         const MergedShards merged = MergedShards::load({folders_.begin(), folders_.end()}, true);
+        common.requireWritableOut();
         removeReports(common.out);
         return publish(merged, common);
     }
@@ -59,14 +60,13 @@ private:
     Words folders_;
 };
 
-const bool reportAdded =
-    addSubcommand("report", "Merge the shards of a regression", std::make_unique<ReportCommand>());
+const bool reportAdded = addSubcommand({"report", "[DIR...]", "Merge the shards of a regression",
+                                        "Where the merged results go (default: out)"},
+                                       std::make_unique<ReportCommand>());
 
 }  // namespace
 
 void removeReports(const fs::path& out) {
-    if (fs::exists(out) && !fs::is_directory(out))
-        throw InputError(fmt::format("--out {}: not a folder", out.string()));
     for (const char* file : {ResultsFile, JunitFile, HtmlFile}) fs::remove(out / file);
 }
 
@@ -97,7 +97,7 @@ ExitCode publish(const MergedShards& merged, const CommonOptions& common) {
     if (!merged.records.empty()) fmt::print("{}", summarise(merged.records, common.program));
     for (const std::string& mark : marks) fmt::print("{}\n", mark);
     for (const std::string& gap : merged.gaps) fmt::print("incomplete: {}\n", gap);
-    fmt::print("verdict: {}; see {}\n", verdict, displayPath(out / HtmlFile));
+    fmt::print("verdict: {}\nreport: {}\n", verdict, displayPath(out / HtmlFile));
     return code;
 }
 

@@ -22,45 +22,50 @@ public:
     void declare(Arguments& arguments) override {
         arguments.list("pattern", "PATTERN", selection_.patterns,
                        "BLOCK or BLOCK.TEST, with globs (default: the smoke suite)");
-        arguments.text("--suite", "NAME", selection_.suite,
+        arguments.text("--suite", "S", selection_.suite,
                        "smoke, regress, nightly or a .yaml file; patterns narrow it");
-        arguments.text("--config", "FILE", config_, "Run the block that this YAML file describes");
-        arguments.number("--seed", seed_, 0, MaxSeed, "The first seed (default: 1)");
-        arguments.number("--reseed", selection_.reseed, 1, MaxRuns, "Run each test with N seeds");
+        arguments.text("--config", "FILE.yaml", config_,
+                       "Run the block that this YAML file describes");
+        arguments.number("--seed", "N", seed_, 0, MaxSeed, "The first seed (default: 1)");
+        arguments.number("--reseed", "N", selection_.reseed, 1, MaxRuns,
+                         "Run each test with N seeds");
         arguments.list("--param", "NAME=VALUE", selection_.params,
                        "Set a parameter; NAME=A,B,C is a sweep");
-        arguments.text("--data", "DIR", data_, "The layer that a replay test runs");
+        arguments.text("--data", "DIR", data_, "The layer or model that a replay test runs");
         arguments.text("--stimulus", "FILE", stimulus_, "Run a stimulus that `debug` saved");
         arguments.flag("--failed", failed_, "Run only the failures of the last regression");
-        arguments.number("--jobs,-j", jobs_, 1, 256, "Processes at a time (default: one a core)");
+        arguments.jobs(jobs_);
         arguments.flag("--waves", waves_, "Write an FST of each run");
-        arguments.number("--timeout", timeout_, 1, 1'000'000,
-                         "Seconds without a clock edge that count as a hang (default: 60)");
+        arguments.number("--timeout", "SECONDS", timeout_, 1, 1'000'000,
+                         "The time with no clock edge that counts as a hang (default: 60)");
         arguments.text("--shard", "I/N", shard_,
                        "Run only the I-th of N parts, for `report` to merge");
         arguments.flag("--slurm", slurm_,
                        "Build here, and run as a Slurm job array; resumes a broken one");
-        arguments.number("--shards", shards_, 1, MaxShards, "Tasks in that array");
+        arguments.number("--shards", "N", shards_, 1, MaxShards,
+                         "Tasks in that array (default: one for each 50 runs)");
         arguments.list("--sbatch", "OPTION", sbatch_,
                        "An option for sbatch, as --sbatch=--time=30");
     }
 
     ExitCode run(const CommonOptions& common) override {
         const fs::path out = common.out;
+        common.requireWritableOut();
         removeReports(out);
         const Shard shard = chosenShard();
         if (shard_.empty() && !slurm_) removeShards(out);
         // Before any tool is looked up, since the nodes may have older processors than this one.
         if (slurm_) setenv("LOCKSTEP_MARCH", "any", 0);
 
-        RegressionOptions options{common.out, common.program,
-                                  static_cast<unsigned>(jobs_.value_or(availableCores())), waves_};
+        RegressionOptions options{common.out, common.program, jobs_, waves_};
         if (timeout_) options.hangSeconds = static_cast<double>(*timeout_);
 
         const std::vector<Run> runs = failed_ ? failedRuns(out) : selectedRuns();
         if (slurm_) {
-            const MergedShards merged =
-                runOnSlurm(runs, options, {taskArguments(common), shards_, sbatch_});
+            // Each task repeats this command for its own shard, with the cores that it is given.
+            const Words task =
+                common.wordsWithout({"--slurm", "--shards", "--sbatch", "--jobs", "--json"});
+            const MergedShards merged = runOnSlurm(runs, options, {task, shards_, sbatch_});
             saveFailures(out, merged.records);
             return publish(merged, common);
         }
@@ -89,31 +94,8 @@ private:
         return shard_.empty() ? Shard() : Shard::parse(shard_);
     }
 
-    /// This command, as each task of a job array repeats it for its own shard.
-    Words taskArguments(const CommonOptions& common) const {
-        Words words = {"run", "--out=" + common.out};
-        const auto pass = [&](const char* flag, const std::string& value) {
-            if (!value.empty()) words.push_back(fmt::format("{}={}", flag, value));
-        };
-        const auto text = [](const std::optional<uint64_t>& number) {
-            return number ? std::to_string(*number) : "";
-        };
-        pass("--suite", selection_.suite);
-        pass("--config", config_);
-        pass("--seed", text(seed_));
-        pass("--reseed", text(selection_.reseed));
-        pass("--data", data_);
-        pass("--stimulus", stimulus_);
-        pass("--timeout", text(timeout_));
-        for (const std::string& param : selection_.params) pass("--param", param);
-        if (waves_) words.emplace_back("--waves");
-        append(words, selection_.patterns);
-        return words;
-    }
-
     std::vector<Run> selectedRuns() {
-        blocks_ =
-            config_.empty() ? BlockConfig::builtIn() : std::vector{BlockConfig::load(config_)};
+        blocks_ = BlockConfig::inFileOrBuiltIn(config_);
         selection_.seed = seed_.value_or(selection_.seed);
         selection_.data = data_;
         if (!stimulus_.empty()) addStimulusTest();
@@ -166,7 +148,7 @@ private:
     std::string config_;
     std::string data_;
     std::optional<uint64_t> seed_;
-    std::optional<uint64_t> jobs_;
+    unsigned jobs_ = 1;
     std::optional<uint64_t> timeout_;
     bool waves_ = false;
     std::string shard_;
@@ -175,7 +157,9 @@ private:
     Words sbatch_;
 };
 
-const bool runAdded = addSubcommand("run", "Run tests", std::make_unique<RunCommand>());
+const bool runAdded =
+    addSubcommand({"run", "[PATTERN...]", "Run tests", "Where the results go (default: out)"},
+                  std::make_unique<RunCommand>());
 
 }  // namespace
 }  // namespace lockstep

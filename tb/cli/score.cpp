@@ -38,8 +38,8 @@ public:
     }
 
     ExitCode run(const CommonOptions& common) override {
-        if (model_.empty() || ids_.empty())
-            throw InputError("usage: lockstep score MODEL --ids IDS.npy");
+        common.require("MODEL", !model_.empty());
+        common.require("--ids", !ids_.empty());
         const LanguageModel model = loadLanguageModel(model_);
         const std::vector<uint32_t> ids = readIds(ids_, model);
         runner_.prepare(model.shape, model.name, 1);
@@ -81,9 +81,9 @@ private:
     ModelRunner runner_;
 };
 
-const bool scoreAdded =
-    addSubcommand("score", "Give a ternary language model's logits and perplexity",
-                  std::make_unique<ScoreCommand>());
+const bool scoreAdded = addSubcommand(
+    {"score", "MODEL --ids IDS.npy", "Give a ternary language model's logits and perplexity"},
+    std::make_unique<ScoreCommand>());
 
 }  // namespace
 }  // namespace lockstep

@@ -13,18 +13,18 @@ namespace {
 class SignoffCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
-        arguments.list("block", "BLOCK", globs_, "Blocks, with globs (default: all)");
-        arguments.text("--config", "FILE", config_, "The block that this YAML file describes");
-        arguments.text("--only", "STEP,STEP", only_,
+        arguments.list("block", "BLOCK", globs_, "Only these; globs are allowed");
+        arguments.text("--config", "FILE.yaml", config_,
+                       "Sign off the block that this YAML file describes");
+        arguments.text("--only", "STEP,...", only_,
                        "Take only some of: " + joined(Signoff::stepNames(), ", "));
-        arguments.number("--mutants", mutants_, 1, 100'000,
-                         "Mutants to try in each block (default: 60)");
-        arguments.number("--jobs,-j", jobs_, 1, 256, "Processes at a time (default: one a core)");
+        arguments.number("--mutants", "N", mutants_, 1, 100'000,
+                         "Mutants to try in each block (default: a fifth above its goal)");
+        arguments.jobs(jobs_);
     }
 
     ExitCode run(const CommonOptions& common) override {
-        if (fs::exists(common.out) && !fs::is_directory(common.out))
-            throw InputError(fmt::format("--out {}: not a folder", common.out));
+        common.requireWritableOut();
         const fs::path folder = fs::path(common.out) / "signoff";
         const fs::path page = folder / "signoff.html";
         const fs::path data = folder / "signoff.json";
@@ -45,9 +45,7 @@ public:
                 fmt::format("--only {}: these blocks have nothing for that to check", only_));
 
         const Signoff signoff =
-            Signoff::examine(blocks, steps,
-                             {folder, common.program,
-                              static_cast<unsigned>(jobs_.value_or(availableCores())), mutants_});
+            Signoff::examine(blocks, steps, {folder, common.program, jobs_, mutants_});
         Json report = signoff.json();
         report["html"] = displayPath(page);
         writeFileAtomically(page, signoff.html(common.program));
@@ -73,10 +71,8 @@ private:
     }
 
     std::vector<BlockConfig> chosenBlocks() const {
-        constexpr auto Lost = BlockConfig::LostTests::Note;
-        std::vector<BlockConfig> all = config_.empty()
-                                           ? BlockConfig::builtIn(Lost)
-                                           : std::vector{BlockConfig::load(config_, Lost)};
+        std::vector<BlockConfig> all =
+            BlockConfig::inFileOrBuiltIn(config_, BlockConfig::LostTests::Note);
         if (globs_.empty()) return all;
         Words names;
         for (const BlockConfig& block : all) names.push_back(block.name);
@@ -98,11 +94,13 @@ private:
     std::string config_;
     std::string only_;
     std::optional<uint64_t> mutants_;
-    std::optional<uint64_t> jobs_;
+    unsigned jobs_ = 1;
 };
 
-const bool signoffAdded = addSubcommand("signoff", "Gather the evidence that blocks are ready",
-                                        std::make_unique<SignoffCommand>());
+const bool signoffAdded =
+    addSubcommand({"signoff", "[BLOCK...]", "Gather the evidence that blocks are ready",
+                   "Where the folder signoff goes (default: out)"},
+                  std::make_unique<SignoffCommand>());
 
 }  // namespace
 }  // namespace lockstep

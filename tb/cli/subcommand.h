@@ -24,11 +24,12 @@ public:
     void flag(const std::string& name, bool& value, const std::string& help);
     void text(const std::string& name, const std::string& placeholder, std::string& value,
               const std::string& help);
-    void number(const std::string& name, std::optional<uint64_t>& value, int64_t low, int64_t high,
-                const std::string& help);
+    void number(const std::string& name, const std::string& placeholder,
+                std::optional<uint64_t>& value, int64_t low, int64_t high, const std::string& help);
+    void real(const std::string& name, const std::string& placeholder, double& value, double low,
+              double high, const std::string& help);
 
-    void real(const std::string& name, double& value, double low, double high,
-              const std::string& help);
+    /// The help names what `value` holds now as the default.
     void choice(const std::string& name, const std::vector<std::string>& choices,
                 std::string& value, const std::string& help);
 
@@ -40,16 +41,30 @@ public:
     void words(const std::string& name, const std::string& placeholder,
                std::vector<std::string>& values, const std::string& help);
 
+    /// The options that several commands share. These two set their defaults.
+    void jobs(unsigned& count);
+    void engine(std::string& name);
+
 private:
     CLI::App& app_;
 };
 
-/// What every command takes.
+/// What every command takes, and how it was called.
 struct CommonOptions {
+    /// Throws InputError, with the usage, unless the argument was given a value.
+    void require(const std::string& argument, bool given) const;
+
+    /// Throws InputError, so that long work does not end in results that cannot be written.
+    void requireWritableOut() const;
+
+    /// The command and its arguments as they were given, but for these options.
+    std::vector<std::string> wordsWithout(const std::vector<std::string>& options) const;
+
     std::string program;
     bool json = false;
     std::string out = "out";
     bool outGiven = false;
+    const CLI::App* parsed = nullptr;
 };
 
 class Subcommand {
@@ -61,8 +76,15 @@ public:
     virtual ExitCode run(const CommonOptions& common) = 0;
 };
 
+/// What --help says of a command, beside its own options.
+struct CommandHelp {
+    std::string name;
+    std::string synopsis;  ///< its operands, and the options that it cannot do without
+    std::string summary;
+    std::string out = "Not used by this command";
+};
+
 /// Adds a command before main() runs.
-bool addSubcommand(const std::string& name, const std::string& summary,
-                   std::unique_ptr<Subcommand> command);
+bool addSubcommand(const CommandHelp& help, std::unique_ptr<Subcommand> command);
 
 }  // namespace lockstep

@@ -1,180 +1,46 @@
 #include <fmt/core.h>
 
 #include "models/formats/output_file.h"
-#include "models/int8/folding.h"
-#include "models/int8/width_study.h"
 #include "tb/cli/network_options.h"
 #include "tb/cli/sweep_report.h"
-#include "tb/flow/array_area.h"
-#include "tb/flow/progress.h"
+#include "tb/cli/width_sweep.h"
+#include "tb/flow/command.h"
 
 namespace lockstep {
 namespace {
-
-const std::vector<unsigned> SweptBits = {1, 2, 3, 4, 5, 6, 7, 8, 12, 16, LiteRtBits};
-
-/// The sweep shows the area of the array at its default size.
-constexpr size_t ShownSize = 16;
-
-Json areaAt(const std::vector<ArrayArea>& areas, unsigned bits) {
-    const ArrayArea* least = nullptr;
-    const ArrayArea* full = nullptr;
-    for (const ArrayArea& area : areas) {
-        if (area.shape.pes != ShownSize || area.shape.macs != ShownSize) continue;
-        if (area.shape.multWidth == MaxMultWidth) full = &area;
-        if (area.shape.multWidth == bits &&
-            (least == nullptr || area.transistors < least->transistors))
-            least = &area;
-    }
-    if (least == nullptr || full == nullptr) return nullptr;
-    return {
-        {"transistors", least->transistors},
-        {"share", static_cast<double>(least->transistors) / static_cast<double>(full->transistors)},
-        {"gate_depth", least->gateDepth},
-        {"luts", least->luts},
-        {"dsps", least->dsps},
-        {"multiplier_free", least->multiplierFree}};
-}
-
-/// One sweep's work, and its report.
-class Sweeper {
-public:
-    Sweeper(const Network& network, const Samples& samples, unsigned threads)
-        : network_(network),
-          labelled_(!samples.labels.empty()),
-          progress_("swept", SweptBits.size() + 2 * network.layers.size()),
-          study_(network, samples, threads) {}
-
-    Json scoreWidths(const std::vector<ArrayArea>& areas) {
-        const Folder folder(network_);
-        Json rows;
-        for (const unsigned bits : SweptBits) {
-            Json row = {{"bits", bits}};
-            const Arithmetic nearest = narrow(bits);
-            const bool possible = fitsAll(nearest);
-            const auto add = [&](const char* variant, const Network& which, const Arithmetic& how) {
-                const Score score = study_.score({which, Widths(which.layers.size(), how)});
-                scores_[variant][bits] = score;
-                row[variant] = scoreJson(score);
-            };
-            for (const char* variant : SweepVariants) row[variant] = nullptr;
-            if (possible) {
-                add("nearest", network_, nearest);
-                add("truncated", network_, {bits, Mantissa::Truncate, Rounding::HalfUp});
-                add("folded", folder.fold(bits), nearest);
-            }
-            row["area"] = areaAt(areas, bits);
-            rows.push_back(row);
-            progress_.finishOne(false);
-        }
-        return rows;
-    }
-
-    /// Without labels, half-up rounding alone already disagrees a little with LiteRT, which no
-    /// width can mend. So the goal starts from there.
-    void setGoal(double tolerance, double maxError) {
-        const Score base = labelled_ ? study_.reference() : scores_.at("nearest").at(LiteRtBits);
-        goal_.leastAccuracy = std::max(0.0, base.accuracy - tolerance / 100);
-        if (maxError >= 0 || !labelled_)
-            goal_.mostRmsError = maxError >= 0 ? maxError : base.rmsError + 1;
-    }
-
-    Json goalJson() const {
-        return {{"accuracy", accuracyJson(goal_.leastAccuracy)},
-                {"rms_error", std::isinf(goal_.mostRmsError) ? Json() : Json(goal_.mostRmsError)}};
-    }
-
-    /// The narrowest that meets the goal with the next width, so that one lucky score is not
-    /// enough.
-    std::optional<unsigned> leastBits(const char* variant) {
-        const std::map<unsigned, Score>& scores = scores_[variant];
-        for (auto one = scores.begin(); one != scores.end(); ++one) {
-            const auto wider = std::next(one);
-            if (goal_.metBy(one->second) && (wider == scores.end() || goal_.metBy(wider->second)))
-                return one->first;
-        }
-        return std::nullopt;
-    }
-
-    Json studyLayers(unsigned bits) {
-        const std::vector<LayerError> errors = study_.layerErrors(narrow(bits));
-        std::vector<double> sensitivities;
-        while (sensitivities.size() < errors.size()) {
-            sensitivities.push_back(study_.sensitivity(sensitivities.size(), narrow(bits)));
-            progress_.finishOne(false);
-        }
-        if (const auto start = leastBits("nearest")) {
-            widths = study_.leastWidths(narrow(*start), sensitivities, goal_,
-                                        [&] { progress_.finishOne(false); });
-        }
-        Json rows;
-        for (size_t i = 0; i < errors.size(); ++i) {
-            const Layer& layer = network_.layers[i];
-            rows.push_back({{"index", layer.operatorIndex},
-                            {"operator", layer.kind},
-                            {"kernel", layer.describe()},
-                            {"multiplier_error", errors[i].multiplier},
-                            {"rounding_error", errors[i].rounding},
-                            {"error", errors[i].total},
-                            {"sensitivity", sensitivities[i]},
-                            {"least_bits", widths.empty() ? Json() : Json(widths[i].bits)}});
-        }
-        return rows;
-    }
-
-    Json referenceJson() const { return scoreJson(study_.reference()); }
-    Json perLayerJson() const { return scoreJson(study_.score({network_, widths})); }
-
-    Widths widths;  ///< empty where no width meets the goal
-
-private:
-    static Arithmetic narrow(unsigned bits) { return {bits, Mantissa::Nearest, Rounding::HalfUp}; }
-
-    bool fitsAll(const Arithmetic& arithmetic) const {
-        return std::all_of(network_.layers.begin(), network_.layers.end(),
-                           [&](const Layer& layer) { return fits(layer, arithmetic); });
-    }
-
-    /// With one output value there are no classes, and every width would agree.
-    Json accuracyJson(double accuracy) const {
-        return countOf(network_.sampleShape(network_.logits)) == 1 ? Json() : Json(accuracy);
-    }
-
-    Json scoreJson(const Score& score) const {
-        return {{"accuracy", accuracyJson(score.accuracy)}, {"rms_error", score.rmsError}};
-    }
-
-    const Network& network_;
-    bool labelled_;
-    Progress progress_;
-    WidthStudy study_;
-    std::map<std::string, std::map<unsigned, Score>> scores_;
-    Goal goal_;
-};
 
 class SweepCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
         options_.declare(arguments);
-        arguments.real("--tolerance", tolerance_, 0, 100,
-                       "Points of accuracy that a width may lose (default: 0.5)");
-        arguments.real("--max-error", maxError_, 0, 255,
-                       "RMS error of the logits, in steps, that a width may have");
-        arguments.number("--bits", bits_, 1, MaxMultWidth,
+        arguments.real("--tolerance", "POINTS", request_.tolerance, 0, 100,
+                       "The accuracy that a width may lose (default: 0.5)");
+        arguments.real("--max-error", "STEPS", request_.maxError, 0, 255,
+                       "The RMS error of the logits that a width may have");
+        arguments.number("--bits", "K", bits_, 1, MaxMultWidth,
                          "The width for the errors by layer (default: 4)");
-        arguments.text("--area", "FILE", area_, "Figures from `lockstep area`, for changed RTL");
+        arguments.text("--area", "FILE.json", area_,
+                       "Figures from `lockstep area`, for changed RTL");
     }
 
     ExitCode run(const CommonOptions& common) override {
-        const Network network = options_.loadNetwork("sweep");
+        const Network network = options_.loadNetwork(common);
+        common.requireWritableOut();
         const Samples samples = options_.loadSamples(network);
-        const auto bits = static_cast<unsigned>(bits_.value_or(4));
-        network.filters(Widths(network.layers.size(), {bits}));
+        request_.errorBits = static_cast<unsigned>(bits_.value_or(request_.errorBits));
+        network.filters(Widths(network.layers.size(), {request_.errorBits}));
         const fs::path folder = fs::path(common.out) / "sweep";
         const fs::path plot = folder / "sweep.svg";
         OutputFile plotFile(plot);
 
-        Json report = sweep(network, samples, bits, folder / "widths.yaml");
+        auto [report, widths] =
+            sweepWidths(network, samples, loadArrayAreas(area_), request_, options_.jobs);
+        const fs::path widthsFile = folder / "widths.yaml";
+        if (widths.empty()) {
+            fs::remove(widthsFile);
+        } else {
+            saveWidths(widths, network, widthsFile, common.program, report["per_layer"]);
+        }
         report["plot"] = displayPath(plot);
         const std::string picture = sweepSvg(report);
         plotFile.write(picture.data(), picture.size());
@@ -185,50 +51,29 @@ public:
     }
 
 private:
-    Json sweep(const Network& network, const Samples& samples, unsigned bits,
-               const fs::path& widthsFile) const {
-        const std::vector<ArrayArea> areas = loadArrayAreas(area_);
-        Sweeper sweeper(network, samples, options_.jobCount());
-        Json report = {{"version", 1},
-                       {"engine", "model"},
-                       {"samples", samples.count},
-                       {"metric", samples.labels.empty() ? "agreement" : "top1"},
-                       {"reference", sweeper.referenceJson()},
-                       {"widths", sweeper.scoreWidths(areas)}};
-        sweeper.setGoal(tolerance_, maxError_);
-        report["goal"] = sweeper.goalJson();
-        for (const char* variant : SweepVariants) {
-            const std::optional<unsigned> least = sweeper.leastBits(variant);
-            report["least_bits"][variant] = least ? Json(*least) : Json();
-        }
-        report["error_bits"] = bits;
-        report["layers"] = sweeper.studyLayers(bits);
-        report["per_layer"] = nullptr;
-        if (sweeper.widths.empty()) {
-            fs::remove(widthsFile);
-            return report;
-        }
-        writeFileAtomically(widthsFile, widthsYaml(sweeper.widths, network));
-        report["per_layer"] = sweeper.perLayerJson();
-        report["per_layer"]["file"] = displayPath(widthsFile);
-        report["per_layer"]["command"] = fmt::format(
-            "lockstep infer {} --input {}{}{} --widths {}", shellQuoted(options_.model),
-            shellQuoted(options_.input),
-            options_.labels.empty() ? "" : " --labels " + shellQuoted(options_.labels),
-            options_.outputIndex ? fmt::format(" --output-index {}", *options_.outputIndex) : "",
-            shellQuoted(displayPath(widthsFile)));
-        return report;
+    /// Saves each layer's least bits, and notes the file and a command that runs it.
+    void saveWidths(const Widths& widths, const Network& network, const fs::path& file,
+                    const std::string& program, Json& perLayer) const {
+        writeFileAtomically(file, widthsYaml(widths, network));
+        Words words = {"infer", options_.model, "--input", options_.input};
+        if (!options_.labels.empty()) append(words, {"--labels", options_.labels});
+        if (options_.outputIndex)
+            append(words, {"--output-index", std::to_string(*options_.outputIndex)});
+        append(words, {"--widths", displayPath(file)});
+        perLayer["file"] = displayPath(file);
+        perLayer["command"] = shellCommand(program, words);
     }
 
     NetworkOptions options_;
-    double tolerance_ = 0.5;
-    double maxError_ = -1;
+    SweepRequest request_;
     std::optional<uint64_t> bits_;
     std::string area_;
 };
 
-const bool sweepAdded = addSubcommand("sweep", "Find how narrow an int8 model's multipliers can be",
-                                      std::make_unique<SweepCommand>());
+const bool sweepAdded = addSubcommand(
+    {"sweep", "MODEL.tflite --input X.npy", "Find how narrow an int8 model's multipliers can be",
+     "Where the folder sweep goes (default: out)"},
+    std::make_unique<SweepCommand>());
 
 }  // namespace
 }  // namespace lockstep

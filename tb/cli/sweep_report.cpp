@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "tb/cli/width_sweep.h"
 #include "tb/flow/plot.h"
 #include "tb/flow/table.h"
 
@@ -100,7 +101,7 @@ std::string layersText(const Json& report) {
 }  // namespace
 
 std::string sweepText(const Json& report) {
-    return fmt::format("{}{}\n{}Plot: {}\n", widthsText(report), goalText(report),
+    return fmt::format("{}{}\n{}plot: {}\n", widthsText(report), goalText(report),
                        layersText(report), report["plot"].get<std::string>());
 }
 

@@ -35,6 +35,7 @@ private:
 /// The files of a folder that `pe_array.network` runs.
 struct NetworkFolder {
     static constexpr const char* Model = "model.tflite";
+    static constexpr const char* Options = "network.yaml";
     static constexpr const char* Inputs = "inputs.npy";
     static constexpr const char* WidthsFile = "widths.yaml";
     static constexpr const char* Logits = "logits.npy";

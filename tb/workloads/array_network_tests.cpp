@@ -4,6 +4,7 @@
 
 #include "models/common/text.h"
 #include "models/formats/npy.h"
+#include "models/formats/yaml.h"
 #include "models/int8/samples.h"
 #include "tb/flow/paths.h"
 #include "tb/workloads/array_network.h"
@@ -15,9 +16,19 @@ fs::path ifPresent(const fs::path& file) {
     return fs::exists(file) ? file : fs::path();
 }
 
+size_t outputIndexIn(const fs::path& options) {
+    if (!fs::exists(options)) return 0;
+    const Yaml root = Yaml::load(options);
+    root.allowVersions(1);
+    root.allowKeys({"version", "output_index"});
+    const std::optional<Yaml> index = root.find("output_index");
+    return index ? static_cast<size_t>(index->integer(0, INT32_MAX)) : 0;
+}
+
 struct Job {
     explicit Job(const fs::path& folder)
-        : network(Network::from(TfliteFile::load(folder / NetworkFolder::Model))),
+        : network(Network::from(TfliteFile::load(folder / NetworkFolder::Model),
+                                outputIndexIn(folder / NetworkFolder::Options))),
           samples(Samples::load(network, folder / NetworkFolder::Inputs,
                                 ifPresent(folder / NetworkFolder::Labels))) {
         if (fs::exists(folder / NetworkFolder::WidthsFile))

@@ -88,20 +88,23 @@ TEST_CASE("a fault in the array stops infer, with its place and a test that repe
     box.copy(sourceDir() / "rtl", "rtl");
     box.copy(sourceDir() / "configs", "configs");
     box.edit("rtl/pe_array/rescaler.sv", " + {9'd0, halves_q[0]}", "");
-    Words words = {"--config", "configs/blocks/pe_array.yaml", "--output", "o.npy", "--json"};
-    append(words, Alternate);
-    const Call call = infer(box, digits(), words);
-    REQUIRE(call.status == 1);
-    const Json report = Json::parse(call.out);
-    CHECK_CONTAINS(report["failure"]["message"], "in sample 0, operator 0 (CONV_2D), position 0");
-    CHECK(report["cycles"].is_null());
-    CHECK(!fs::exists(box.path("o.npy")));
+    const auto repeatedFailure = [&](const fs::path& folder, Words words) {
+        append(words, {"--config", "configs/blocks/pe_array.yaml", "--output", "o.npy", "--json"});
+        append(words, Alternate);
+        const Call call = infer(box, folder, words);
+        REQUIRE(call.status == 1);
+        const Json report = Json::parse(call.out);
+        CHECK(report["cycles"].is_null());
+        CHECK(!fs::exists(box.path("o.npy")));
 
-    Words repeat = split(report["command"].get<std::string>(), ' ');
-    repeat.erase(repeat.begin());
-    const Call again = box.lockstep(repeat);
-    CHECK(again.status == 1);
-    CHECK_CONTAINS(again.out, report["failure"]["message"]);
+        const CommandResult again = runCommand({"sh", "-c", report["command"]}, box.path());
+        CHECK(again.status == 1);
+        CHECK_CONTAINS(again.output, report["failure"]["message"]);
+        return report["failure"]["message"].get<std::string>();
+    };
+    CHECK_CONTAINS(repeatedFailure(converted("two_outputs"), {"--output-index", "1"}),
+                   "(FULLY_CONNECTED)");
+    CHECK_CONTAINS(repeatedFailure(digits(), {}), "in sample 0, operator 0 (CONV_2D), position 0");
 }
 
 TEST_CASE("the network test compares with a folder's logits", "[infer]") {

@@ -1,4 +1,4 @@
-// `run --shard` and `report`. tests/scripts/slurm.sh tests `run --slurm`.
+// `run --shard` and `report`. tests/scripts/slurm.sh tests `run --slurm` on a real Slurm.
 
 #include <pugixml.hpp>
 
@@ -96,6 +96,33 @@ TEST_CASE("results from a tree with uncommitted changes say so", "[shards]") {
     CHECK(changed() == false);
     block.write("crossing.yaml", readFile(block.path("crossing.yaml")) + "# edited\n");
     CHECK(changed() == true);
+}
+
+TEST_CASE("a job array's tasks get the options of its command", "[shards]") {
+    const UserBlock block("flag_fifo");
+    // This Slurm runs both tasks as they are submitted.
+    block.write("bin/sbatch", R"(#!/bin/sh
+for script; do :; done
+for task in 1 2; do SLURM_ARRAY_TASK_ID=$task sh "$script"; done
+echo 7
+)");
+    block.write("bin/squeue", "#!/bin/sh\n");
+    for (const char* tool : {"bin/sbatch", "bin/squeue"})
+        fs::permissions(block.path(tool), fs::perms::owner_all);
+    const Words environment = {"PATH=" + block.path("bin:").string() + std::getenv("PATH"),
+                               "LOCKSTEP_MARCH=native"};
+
+    Words words = {
+        "run",    "*.random", "--config",  block.config(),  "*.lone_word", "--seed=5", "--reseed",
+        "2",      "--param",  "DEPTH=100", "--waves=false", "--timeout",   "90",       "--out",
+        "my out", "-j",       "1",         "--json"};
+    const Json local = withoutFolders(block.lockstep(words));
+    append(words, {"--slurm", "--shards", "2", "--sbatch=--time=1"});
+    const Call call = block.lockstep(words, environment);
+    REQUIRE(call.status == 0);
+    CHECK(local.size() == 4);
+    CHECK(withoutFolders(call) == local);
+    CHECK_CONTAINS(readFile(block.path("my out/slurm/task.sh")), " --timeout 90 ");
 }
 
 TEST_CASE("shards and Slurm explain bad usage", "[shards]") {
