@@ -156,8 +156,9 @@ TEST_CASE("the manual names only what exists, and every command and option", "[m
     const ManualChecker checker;
     std::string manual;
     for (const fs::path& page : manualPages()) {
-        INFO(page);
-        CHECK(checker.problemsOf(page) == Words{});
+        const Words problems = checker.problemsOf(page);
+        INFO(page << " names what does not exist: " << joined(problems, ", "));
+        CHECK(problems.empty());
         manual += readFile(page);
     }
     const Words named = captured(manual, R"([ `\[](--?[a-zA-Z][-\w]*))");
@@ -169,7 +170,8 @@ TEST_CASE("the manual names only what exists, and every command and option", "[m
                 unnamed.push_back(flag);
         }
     }
-    CHECK(unnamed == Words{});
+    INFO("the manual leaves out: " << joined(unnamed, ", "));
+    CHECK(unnamed.empty());
 }
 
 TEST_CASE("each kind of mistake in a page of the manual is found", "[manual]") {
