@@ -32,8 +32,7 @@ void feedTokens(const LanguageModel& model, unsigned lanes, Cards& cards, uint64
 }  // namespace
 
 Subject::Subject(const std::string& name, const std::string& size, const Words& changes)
-    : block(BlockConfig::load(shareDir() / "configs/blocks" / (name + ".yaml"))),
-      params(block.paramsWith(size, changes, {})) {}
+    : block(BlockConfig::builtInNamed(name)), params(block.paramsWith(size, changes, {})) {}
 
 void Subject::build(const Toolchain& tools) {
     const BuildCache cache(tools, cacheDir());

@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "scripts/bench/workload.h"
 #include "tb/flow/json.h"
 
@@ -7,7 +5,7 @@ namespace lockstep {
 
 Timing runCocotbFifo(const fs::path& prefix, const fs::path& buildDir, uint64_t words) {
     const RtlSources rtl = Subject("hbm_fifo").block.rtl;
-    const std::string path = (prefix / "bin").string() + ":" + std::getenv("PATH");
+    const std::string path = (prefix / "bin").string() + ":" + environmentOr("PATH");
     Words command = {"env",
                      "PATH=" + path,
                      "python3",

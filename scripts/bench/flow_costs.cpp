@@ -3,12 +3,13 @@
 #include <spdlog/spdlog.h>
 
 #include "tb/flow/paths.h"
+#include "tb/flow/temporary_folder.h"
 
 namespace lockstep {
 
 void addFlowCosts(Json& results, Words& tables) {
-    const fs::path scratch = prefixDir() / "cold";
-    fs::remove_all(scratch);
+    const TemporaryFolder folder(prefixDir() / "cold-");
+    const fs::path& scratch = folder.path();
     std::vector<Words> rows = {{"cost", "seconds", "least", "most", "peak MB"}};
     const auto measure = [&](const std::string& name, size_t rounds, const Words& command) {
         spdlog::info("timing {}", name);
@@ -33,7 +34,6 @@ void addFlowCosts(Json& results, Words& tables) {
             {name, figure(spread.median), figure(spread.min), figure(spread.max), figure(peak)});
         return spread.median;
     };
-    fs::create_directories(scratch);
     const Words make = {"make", "-C", LOCKSTEP_SOURCE_DIR};
     const auto smoke = [](const char* jobs) -> Words {
         return {"build/bin/lockstep", "run", "--suite", "smoke", "--jobs", jobs};
@@ -43,7 +43,6 @@ void addFlowCosts(Json& results, Words& tables) {
     measure("smoke_cold", 1, smoke("2"));
     const double two = measure("smoke_two_jobs", 3, smoke("2"));
     const double speedUp = measure("smoke_one_job", 3, smoke("1")) / two;
-    fs::remove_all(scratch);
 
     results["two_jobs_vs_one"] = speedUp;
     tables.push_back(formatTable(rows, "lrrrr"));

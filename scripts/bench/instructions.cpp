@@ -32,7 +32,8 @@ class OnceCommand final : public Subcommand {
 public:
     void declare(Arguments& arguments) override {
         arguments.text("block", "BLOCK", block_, "A built-in block");
-        arguments.number("length", length_, 1, INT32_MAX, "Transactions, or tokens of one layer");
+        arguments.number("length", "N", length_, 1, INT32_MAX,
+                         "Transactions, or tokens of one layer");
         arguments.text("runtime", "FILE", runtime_, "Verilator's runtime");
         arguments.text("design", "FILE", design_, "The block's plug-in");
     }
@@ -122,11 +123,12 @@ public:
     }
 };
 
-const bool onceAdded = addSubcommand("once", "Run one design, to have its instructions counted",
-                                     std::make_unique<OnceCommand>());
-const bool instructionsAdded =
-    addSubcommand("instructions", "Check each block's instructions a cycle against its budget",
-                  std::make_unique<InstructionsCommand>());
+const bool onceAdded =
+    addSubcommand({"once", "BLOCK N FILE FILE", "Run one design, to have its instructions counted"},
+                  std::make_unique<OnceCommand>());
+const bool instructionsAdded = addSubcommand(
+    {"instructions", "", "Check each block's instructions a cycle against its budget"},
+    std::make_unique<InstructionsCommand>());
 
 }  // namespace
 }  // namespace lockstep

@@ -108,10 +108,11 @@ public:
     void declare(Arguments& arguments) override {
         arguments.list("names", "GLOB", names_, "Measure only the rates with these names");
         arguments.text("--peer", "DIR", peer_, "The prefix of cocotb and its Verilator");
-        arguments.number("--rounds", rounds_, 1, 99, "Samples of each rate (default: 7)");
+        arguments.number("--rounds", "N", rounds_, 1, 99, "Samples of each rate (default: 7)");
     }
 
     ExitCode run(const CommonOptions& common) override {
+        common.requireWritableOut();
         for (Workload& workload : workloads(peer_.empty() ? "" : fs::absolute(peer_))) {
             const auto fits = [&](const auto& glob) { return globMatches(glob, workload.name); };
             if (names_.empty() || std::any_of(names_.begin(), names_.end(), fits))
@@ -213,8 +214,9 @@ private:
     Words tables_;
 };
 
-const bool ratesAdded =
-    addSubcommand("rates", "Measure Lockstep beside its peers", std::make_unique<RatesCommand>());
+const bool ratesAdded = addSubcommand(
+    {"rates", "[GLOB...]", "Measure Lockstep beside its peers", "Where bench.json goes"},
+    std::make_unique<RatesCommand>());
 
 }  // namespace
 }  // namespace lockstep

@@ -2,10 +2,10 @@
 
 // What `make bench` times. docs/performance.md gives the method.
 
-#include <chrono>
 #include <string>
 
 #include "tb/flow/block_config.h"
+#include "tb/flow/stopwatch.h"
 #include "tb/kernel/plugin_design.h"
 
 namespace lockstep {
@@ -18,9 +18,9 @@ struct Timing {
 /// `body` gives the steps that it took.
 template <class Body>
 Timing timed(Body body) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     const uint64_t steps = body();
-    return {steps, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+    return {steps, watch.seconds()};
 }
 
 /// A built-in block at one of its sizes, with "NAME=VALUE" changes.

@@ -51,11 +51,7 @@ void printReport(const DebugReport& report, const Run& run, const CommonOptions&
 }
 
 void openViewer(const fs::path& wave) {
-    const auto isSet = [](const char* name) {
-        const char* value = std::getenv(name);
-        return value != nullptr && *value != '\0';
-    };
-    if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY")) return;
+    if (environmentOr("DISPLAY", environmentOr("WAYLAND_DISPLAY")).empty()) return;
     if (!findProgram("gtkwave"))
         return spdlog::warn("gtkwave is not installed, so the wave stays closed");
     startDetached({"gtkwave", wave.string(), saveFileOf(wave).string()});

@@ -68,10 +68,14 @@ std::string shellCommand(const std::string& program, const Words& arguments) {
     return line;
 }
 
+std::string environmentOr(const char* variable, const std::string& otherwise) {
+    const char* value = std::getenv(variable);
+    return value == nullptr || *value == '\0' ? otherwise : value;
+}
+
 std::optional<fs::path> findProgram(const std::string& name) {
-    const char* path = std::getenv("PATH");
     const bool hasFolder = name.find('/') != std::string::npos;
-    for (const std::string& folder : split(hasFolder || path == nullptr ? "" : path, ':')) {
+    for (const std::string& folder : split(hasFolder ? "" : environmentOr("PATH"), ':')) {
         const fs::path candidate = fs::path(folder) / name;
         if (access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) {
             return fs::absolute(candidate);

@@ -27,6 +27,9 @@ void startDetached(const Words& words);
 /// The line that a POSIX shell reads as this program with these arguments.
 std::string shellCommand(const std::string& program, const Words& arguments);
 
+/// An environment variable's value, or `otherwise` where it is unset or empty.
+std::string environmentOr(const char* variable, const std::string& otherwise = "");
+
 /// Looks a program up as a shell would.
 std::optional<fs::path> findProgram(const std::string& name);
 

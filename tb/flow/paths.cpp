@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "models/common/error.h"
+#include "tb/flow/command.h"
 
 namespace lockstep {
 
@@ -24,10 +25,9 @@ fs::path shareDir() {
 }
 
 fs::path cacheDir() {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    if (cache != nullptr && *cache != '\0') return fs::absolute(cache) / "lockstep";
-    const char* home = std::getenv("HOME");
-    if (home != nullptr && *home != '\0') return fs::path(home) / ".cache/lockstep";
+    if (const fs::path cache = environmentOr("XDG_CACHE_HOME"); !cache.empty())
+        return fs::absolute(cache) / "lockstep";
+    if (const fs::path home = environmentOr("HOME"); !home.empty()) return home / ".cache/lockstep";
     throw ToolError("there is no place for the build cache: set XDG_CACHE_HOME or HOME");
 }
 

@@ -1,10 +1,9 @@
 #include "tb/flow/plugin_compiler.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "models/common/text.h"
+#include "tb/flow/generated_code.h"
 #include "tb/flow/paths.h"
 
 namespace lockstep {
@@ -34,57 +33,6 @@ std::string runOnUserCode(const Toolchain& tools, const fs::path& file, Words co
                     trimmed(std::string_view(result.output).substr(0, 4000)));
     if (result.status >= 128) throw ToolError(message);
     throw InputError(message);
-}
-
-/// Puts a call of reseedFor() before each statement that draws a variable's initial value.
-void nameInitialValues(const fs::path& file) {
-    constexpr std::string_view Member = "vlSelf->";
-    Words lines = split(readFile(file), '\n');
-    for (std::string& line : lines) {
-        const size_t member = line.find(Member);
-        const std::string_view statement = trimmed(line);
-        const bool draws = statement.rfind("VL_RAND_RESET_W(", 0) == 0 ||
-                           (statement.rfind(Member, 0) == 0 &&
-                            line.find(" = VL_RAND_RESET_") != std::string::npos);
-        if (!draws || member == std::string::npos) continue;
-        const size_t start = member + Member.size();
-        line = fmt::format("lockstep::abi::reseedFor(\"{}\");{}",
-                           line.substr(start, line.find_first_of(" [)", start) - start), line);
-    }
-    writeFileAtomically(file, joined(lines, "\n"));
-}
-
-/// Starts each large variable on a cache line, so that no vector of it straddles two.
-void alignLargeVariables(const fs::path& header) {
-    Words lines = split(readFile(header), '\n');
-    for (std::string& line : lines) {
-        const size_t wide = line.find("VlWide<");
-        const std::string_view member = trimmed(line);
-        const bool isLarge = startsWith(member, "VL_INW(") || startsWith(member, "VL_OUTW(") ||
-                             startsWith(member, "VlUnpacked<") ||
-                             (startsWith(member, "VlWide<") && std::atoi(&line[wide + 7]) >= 16);
-        if (isLarge) line.insert(0, "alignas(64)");
-    }
-    writeFileAtomically(header, joined(lines, "\n"));
-}
-
-/// Takes out of each evaluation what only threads and classes need: a lock and two queues.
-void trimEvaluation(const fs::path& folder) {
-    Words idle = {"Verilated::mtaskId(0);", "Verilated::endOfThreadMTask(",
-                  "Verilated::endOfEval("};
-    const std::vector<fs::path> files = filesIn(folder, ".cpp");
-    const auto makesObjects = [](const fs::path& file) {
-        return readFile(file).find("VL_NEW(") != std::string::npos;
-    };
-    if (std::none_of(files.begin(), files.end(), makesObjects))
-        idle.emplace_back("vlSymsp->__Vm_deleter.deleteAll();");
-    Words lines = split(readFile(folder / "Vdesign.cpp"), '\n');
-    for (std::string& line : lines) {
-        for (const std::string& statement : idle) {
-            if (startsWith(trimmed(line), statement)) line.clear();
-        }
-    }
-    writeFileAtomically(folder / "Vdesign.cpp", joined(lines, "\n"));
 }
 
 /// One translation unit with all the generated code: Verilator's headers take most of the time.
@@ -129,11 +77,7 @@ void compileRuntime(const Toolchain& tools, Waves waves, const fs::path& folder,
 
 void compileDesign(const Toolchain& tools, const Verilated& verilated, const Recipe& recipe,
                    const fs::path& folder, const fs::path& library) {
-    for (const fs::path& file : filesIn(folder, ".cpp")) {
-        if (file.string().find("__Slow.cpp") != std::string::npos) nameInitialValues(file);
-    }
-    alignLargeVariables(folder / "Vdesign___024root.h");
-    trimEvaluation(folder);
+    adjustGeneratedCode(folder);
     writeFileAtomically(folder / "plugin.cxx", designSource(verilated, folder));
     Words words = {recipe.rtl.form == RtlSources::Form::Source ? "-O3" : "-O1",
                    "-fvisibility-inlines-hidden",

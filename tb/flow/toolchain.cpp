@@ -1,6 +1,5 @@
 #include "tb/flow/toolchain.h"
 
-#include <cstdlib>
 #include <fstream>
 
 #include <fmt/core.h>
@@ -15,8 +14,7 @@ namespace {
 constexpr int OldestVerilator = 5006;
 
 std::string findTool(const char* variable, Words candidates) {
-    const char* chosen = std::getenv(variable);
-    if (chosen != nullptr && *chosen != '\0') candidates = {chosen};
+    if (const std::string chosen = environmentOr(variable); !chosen.empty()) candidates = {chosen};
     for (const std::string& name : candidates) {
         if (const auto path = findProgram(name)) return path->string();
     }
@@ -54,8 +52,7 @@ Toolchain Toolchain::find(const fs::path& verilator) {
     // Perl may warn about the locale first, so the answer is the last line.
     const std::string root = outputOf({tools.verilator, "--getenv", "VERILATOR_ROOT"});
     tools.verilatorIncludes = fs::path(split(trimmed(root), '\n').back()) / "include";
-    const char* chosen = std::getenv("LOCKSTEP_MARCH");
-    tools.processor = chosen == nullptr || *chosen == '\0' ? "native" : chosen;
+    tools.processor = environmentOr("LOCKSTEP_MARCH", "native");
     if (tools.processor == "any") tools.processor.clear();
     tools.identity = joined({version.substr(number), tools.verilatorIncludes.string(),
                              outputOf({tools.compiler, "--version"}),
@@ -72,6 +69,7 @@ Words Toolchain::compileCommand(Waves waves) const {
             "-w",
             "-pipe",
             "-fno-semantic-interposition",
+            "-fno-plt",
             "-DVL_TIME_CONTEXT",
             fmt::format("-DVM_TRACE={:d}", waves != Waves::None),
             fmt::format("-DVM_TRACE_FST={:d}", waves == Waves::Fst),

@@ -101,8 +101,7 @@ std::string elaboration(const Recipe& recipe, const fs::path& scratch) {
 YosysScratch::YosysScratch() : TemporaryFolder(plainTemporaryPlace() / "lockstep-yosys-") {}
 
 Yosys Yosys::find() {
-    const char* chosen = std::getenv("YOSYS");
-    const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : "yosys";
+    const std::string name = environmentOr("YOSYS", "yosys");
     if (const auto path = findProgram(name)) return Yosys(*path);
     throw ToolError(fmt::format(
         "cannot find {}; install the package yosys, or set YOSYS to the program's path", name));

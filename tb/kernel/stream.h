@@ -129,7 +129,8 @@ public:
 
     void check() const { expectedReady_.check(); }
     void sample();
-    void drive(bool inReset);
+    /// Gives true if it wrote the ports.
+    bool drive(bool inReset);
 
     /// Raises valid only with ready, on a guarded stream. Gives true if that changed the port.
     bool guard();
@@ -202,8 +203,8 @@ public:
     void check() const;
     /// In the stream's own reset its outputs mean nothing; in any reset it may withdraw.
     void sample(bool inOwnReset, bool inAnyReset);
-    /// `ready`, where given, overrides the stall pattern.
-    void drive(std::optional<bool> ready);
+    /// `ready`, where given, overrides the stall pattern. Gives true if that changed the port.
+    bool drive(std::optional<bool> ready);
 
     /// Raises ready only with valid, on a guarded stream. Gives true if that changed the port.
     bool guard();

@@ -7,6 +7,7 @@
 #include "models/formats/yaml.h"
 #include "models/int8/samples.h"
 #include "tb/flow/paths.h"
+#include "tb/flow/table.h"
 #include "tb/workloads/array_network.h"
 
 namespace lockstep {
@@ -76,7 +77,7 @@ void runFolder(PeArrayBench& bench, const fs::path& folder, size_t mostSamples) 
         result += fmt::format(" equal {}", NetworkFolder::Logits);
     }
     if (!job.samples.labels.empty())
-        result += fmt::format(", top-1 {:.1f}%", 100 * logits.shareEqual(job.samples.labels));
+        result += ", top-1 " + percent(logits.shareEqual(job.samples.labels));
     bench.note("result", result);
 }
 

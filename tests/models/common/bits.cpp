@@ -34,21 +34,3 @@ TEST_CASE("filling leaves the bits above the width clear", "[common]") {
     Rng(1).fill(bits);
     CHECK(bits.words()[1] <= 0x3f);
 }
-
-TEST_CASE("a child of a generator is the same whatever its siblings drew", "[common]") {
-    const Rng root(7);
-    Rng other = root.child("other");
-    other.next();
-    CHECK(root.child("in").child(5).next() == Rng(7).child("in").child(5).next());
-    CHECK(root.child("in").child(5).next() != root.child("in").child(6).next());
-    CHECK(root.child("in").next() != Rng(8).child("in").next());
-}
-
-TEST_CASE("draws keep to their range and reach both ends", "[common]") {
-    Rng rng(2);
-    std::vector<int64_t> draws;
-    for (int i = 0; i < 300; ++i)
-        draws.push_back(i % 2 == 0 ? rng.between(3, 9) : rng.cornerBiased(3, 9));
-    CHECK(*std::min_element(draws.begin(), draws.end()) == 3);
-    CHECK(*std::max_element(draws.begin(), draws.end()) == 9);
-}

@@ -9,7 +9,7 @@ using namespace lockstep;
 
 TEST_CASE("a channel's part of a port leaves its neighbours alone", "[kernel]") {
     Rng rng(1);
-    for (const size_t width : {1, 3, 8, 13, 64, 70}) {
+    for (const size_t width : {1, 3, 8, 13, 16, 20, 27, 32, 40, 59, 64, 70}) {
         std::array<uint8_t, 64> storage{};
         const Signal whole("port", storage.data(), 5 * width);
         std::vector<Bits> values(5, Bits(width));
@@ -44,4 +44,21 @@ TEST_CASE("a difference names its lane, with signed values", "[kernel]") {
     CHECK(differenceAs({10, false}).got == 1021);
     CHECK(differenceAs({10, true, 3}).field == "sum[2][1]");
     CHECK(differenceAs({}).field == "sum[95:64]");
+}
+
+TEST_CASE("a port of any width differs by any one of its bits, and by no other", "[kernel]") {
+    Rng rng(2);
+    for (size_t width = 1; width <= 130; ++width) {
+        Bits storage(192);
+        rng.fill(storage);
+        const Signal port("port", storage.bytes(), width);
+        Bits value(width);
+        port.read(value);
+        for (size_t bit = 0; bit < storage.width(); ++bit) {
+            storage.set(bit, 1, ~storage.get(bit, 1));
+            if (port.equals(value) != (bit >= width)) FAIL("bit " << bit << " of " << width);
+            storage.set(bit, 1, ~storage.get(bit, 1));
+        }
+        CHECK(port.equals(value));
+    }
 }

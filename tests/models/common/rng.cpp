@@ -1,0 +1,53 @@
+#include "models/common/rng.h"
+
+#include <algorithm>
+#include <array>
+
+#include "tests/support/catch.h"
+
+using namespace lockstep;
+
+TEST_CASE("a child of a generator is the same whatever its siblings drew", "[common]") {
+    const Rng root(7);
+    Rng other = root.child("other");
+    other.next();
+    CHECK(root.child("in").child(5).next() == Rng(7).child("in").child(5).next());
+    CHECK(root.child("in").child(5).next() != root.child("in").child(6).next());
+    CHECK(root.child("in").next() != Rng(8).child("in").next());
+}
+
+TEST_CASE("draws keep to their range and reach both ends", "[common]") {
+    Rng rng(2);
+    std::vector<int64_t> draws;
+    for (int i = 0; i < 300; ++i)
+        draws.push_back(i % 2 == 0 ? rng.between(3, 9) : rng.cornerBiased(3, 9));
+    CHECK(*std::min_element(draws.begin(), draws.end()) == 3);
+    CHECK(*std::max_element(draws.begin(), draws.end()) == 9);
+}
+
+TEST_CASE("chances drawn together are those drawn one by one", "[common]") {
+    const Rng rng(3);
+    for (const double probability : {0.0, 0.01, 0.25, 0.5, 1.0}) {
+        const uint64_t bits = rng.childrenChances(640, probability);
+        for (unsigned i = 0; i < 64; ++i)
+            REQUIRE((bits >> i & 1) == (rng.child(640 + i).chance(probability) ? 1U : 0U));
+    }
+}
+
+TEST_CASE("a long fill gives every place each pattern, whatever its neighbours have", "[common]") {
+    constexpr size_t Fills = 1600;
+    Rng rng(4);
+    Bits bits(64 * 300 + 6);
+    for (const size_t lag : {2, 64, 64 * 8, 64 * 24, 64 * 56}) {
+        for (const size_t place : {size_t{64} * 56, size_t{64} * 123 + 62, bits.width() - 2}) {
+            std::array<size_t, 16> pairs{};
+            for (size_t i = 0; i < Fills; ++i) {
+                rng.fillLong(bits);
+                ++pairs[4 * bits.get(place, 2) + bits.get(place - lag, 2)];
+            }
+            CHECK(*std::min_element(pairs.begin(), pairs.end()) > Fills / 16 * 6 / 10);
+            CHECK(*std::max_element(pairs.begin(), pairs.end()) < Fills / 16 * 14 / 10);
+        }
+    }
+    CHECK(bits.words()[300] <= 0x3f);
+}
