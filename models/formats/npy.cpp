@@ -1,6 +1,7 @@
 #include "models/formats/npy.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <sstream>
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::string_view Magic = "\x93NUMPY";
 constexpr size_t MaxHeaderBytes = 10000;  // numpy's own limit
+constexpr size_t MaxAxes = 64;            // likewise
 
 template <class To>
 To reinterpreted(uint64_t raw) {
@@ -23,6 +25,84 @@ To reinterpreted(uint64_t raw) {
     std::memcpy(&value, &raw, sizeof value);
     return value;
 }
+
+/// Reads the Python dictionary of a header. xtensor's parser reads outside a damaged one.
+class HeaderReader {
+public:
+    HeaderReader(const NpyArray& array, std::string_view fileToHeaderEnd, size_t start)
+        : array_(array), text_(fileToHeaderEnd), at_(start) {}
+
+    void read(std::string& type, bool& fortranOrder, std::vector<size_t>& shape) {
+        expect("{");
+        expectKey("descr");
+        type = quoted();
+        take(",");
+        expectKey("fortran_order");
+        fortranOrder = take("True");
+        if (!fortranOrder && !take("False")) refuse("True or False");
+        take(",");
+        expectKey("shape");
+        expect("(");
+        while (!take(")")) {
+            if (shape.size() == MaxAxes) refuse(fmt::format("at most {} axes", MaxAxes));
+            shape.push_back(extent());
+            if (take(")")) break;
+            expect(",");
+        }
+        take(",");
+        expect("}");
+        expect("\n");
+        if (at_ != text_.size()) refuse("its end");
+    }
+
+private:
+    bool take(std::string_view word) {
+        at_ = std::min(text_.find_first_not_of(' ', at_), text_.size());
+        if (text_.substr(at_, word.size()) != word) return false;
+        at_ += word.size();
+        return true;
+    }
+
+    void expect(const std::string& word) {
+        if (!take(word)) refuse(word == "\n" ? "the end of the line" : word);
+    }
+
+    void expectKey(const std::string& key) {
+        expect("'" + key + "'");
+        expect(":");
+    }
+
+    std::string quoted() {
+        const char* letters =
+            "<>|=[]0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+        if (!take("'") || text_.find_first_of("<>|", at_) != at_) refuse("a dtype such as '<f4'");
+        const std::string_view rest = text_.substr(at_, 20);
+        const std::string_view word = rest.substr(0, rest.find_first_not_of(letters));
+        at_ += word.size();
+        expect("'");
+        return std::string(word);
+    }
+
+    size_t extent() {
+        size_t value = 0;
+        const auto [end, error] =
+            std::from_chars(text_.data() + at_, text_.data() + text_.size(), value);
+        if (error != std::errc()) refuse("an extent from 0 to 2^64 - 1");
+        at_ = end - text_.data();
+        take("L");  // from Python 2
+        return value;
+    }
+
+    [[noreturn]] void refuse(const std::string& wanted) const {
+        array_.refuse(
+            fmt::format("its header does not describe an array of numbers (expected {} at byte {})",
+                        wanted, at_));
+    }
+
+    const NpyArray& array_;
+    std::string_view text_;
+    size_t at_;
+};
 
 }  // namespace
 
@@ -40,8 +120,8 @@ NpyArray NpyArray::load(const fs::path& file) {
     return array;
 }
 
-// xtensor parses the header. Its loader is not used, because it allocates whatever the header asks
-// for and takes a cut-short file without a word.
+// xtensor's loader allocates whatever the header asks for, and takes a cut-short file without a
+// word.
 void NpyArray::parse() {
     const std::string_view file = content_;
     if (file.substr(0, Magic.size()) != Magic.substr(0, file.size())) refuse("not a .npy file");
@@ -54,12 +134,8 @@ void NpyArray::parse() {
     if (file.size() < dataOffset_) refuse("cut short in its header");
 
     std::string type;
-    try {
-        xt::detail::parse_header(std::string(file.substr(8 + lengthBytes, headerBytes)), type,
-                                 &fortranOrder_, shape_);
-    } catch (const std::exception& error) {
-        refuse(fmt::format("its header does not describe an array of numbers ({})", error.what()));
-    }
+    HeaderReader(*this, file.substr(0, dataOffset_), 8 + lengthBytes)
+        .read(type, fortranOrder_, shape_);
     const std::string code = type.substr(1);
     const auto supported = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"};
     if (std::find(supported.begin(), supported.end(), code) == supported.end()) {

@@ -71,3 +71,34 @@ TEST_CASE("a damaged header is refused, and never allocates what it claims", "[n
         CHECK_NOTHROW(messageOf<InputError>([&] { NpyArray::load(file).reals(); }));
     }
 }
+
+TEST_CASE("a mistake in a header is given with its byte", "[npy]") {
+    const Sandbox box;
+    const auto load = [&](const std::string& header) {
+        const std::string length = {static_cast<char>(header.size() + 1),
+                                    static_cast<char>((header.size() + 1) >> 8)};
+        return NpyArray::load(box.write(
+            "x.npy", std::string("\x93NUMPY\x01\x00", 8) + length + header + "\n\x05\x06"));
+    };
+    const auto refusal = [&](const std::string& header) {
+        return messageOf<InputError>([&] { load(header); });
+    };
+    const std::string start = "{'descr':'|i1','fortran_order':False,'shape':";
+    CHECK(load(start + "(2,)}").integers<int>(0, 9) == std::vector<int>{5, 6});
+    CHECK(load(start + " (1L, 2L), }  ").shape() == std::vector<size_t>{1, 2});
+
+    CHECK_CONTAINS(
+        refusal("  "),
+        "x.npy: its header does not describe an array of numbers (expected { at byte 12)");
+    CHECK_CONTAINS(refusal(start + "}"), "expected ( at byte 55");
+    CHECK_CONTAINS(refusal(start + "(2x,)}"), "expected , at byte 57");
+    for (const char* shape : {"(\t,)}", "(-2,)}", "(x,)}", "(18446744073709551616,)}"})
+        CHECK_CONTAINS(refusal(start + shape), "expected an extent from 0 to 2^64 - 1 at byte 56");
+    CHECK_CONTAINS(refusal("{'descr':'<i" + std::string(9000, '1') + "'}"),
+                   "expected ' at byte 40");
+    CHECK_CONTAINS(refusal("{'descr':[('a','<i4')]}"), "expected a dtype such as '<f4' at byte 19");
+    std::string axes;
+    for (int i = 0; i < 63; ++i) axes += "1,";
+    CHECK(load(start + "(" + axes + "2)}").shape().size() == 64);
+    CHECK_CONTAINS(refusal(start + "(" + axes + "1,2)}"), "expected at most 64 axes");
+}
