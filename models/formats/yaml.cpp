@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include <fmt/core.h>
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include "models/common/error.h"
@@ -29,6 +31,41 @@ std::string invisibleCause(const std::string& text) {
     return "";
 }
 
+/// At a token that can begin no value, such as a comma outside brackets, yaml-cpp gives an empty
+/// document and stays where it is. LoadAll() would collect those until the memory is full.
+class ProgressCheck : public YAML::EventHandler {
+public:
+    static void run(const std::string& text) {
+        std::istringstream stream(text);
+        YAML::Parser parser(stream);
+        for (ProgressCheck check; parser.HandleNextDocument(check);) {
+        }
+    }
+
+    void OnDocumentStart(const YAML::Mark& mark) override {
+        repeats_ = mark.pos == position_ ? repeats_ + 1 : 0;
+        position_ = mark.pos;
+        // An implied token shares its place with the next, so one repeat shows nothing.
+        if (repeats_ > 8) throw YAML::ParserException(mark, "no value can begin here");
+    }
+
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                  const std::string&) override {}
+    void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                         YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                    YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+
+private:
+    int position_ = -1;
+    int repeats_ = 0;
+};
+
 }  // namespace
 
 Yaml::Yaml(const YAML::Node& node, std::shared_ptr<const std::string> file)
@@ -39,6 +76,7 @@ Yaml Yaml::load(const fs::path& file, uint64_t maxBytes) {
     const std::string text = readFile(file, maxBytes);
     std::vector<YAML::Node> documents;
     try {
+        ProgressCheck::run(text);
         documents = YAML::LoadAll(text);
     } catch (const YAML::DeepRecursion& error) {
         throw InputError(fmt::format("{}: nested too deeply", placeOf(*name, error.mark)));
