@@ -36,6 +36,7 @@ struct StoredTensor {
     template <class Visit>
     void scanRows(size_t first, size_t end, Visit visit) const {
         constexpr size_t CachedValues = 16384;
+        if (columns() == 0) return;  // such a tensor can claim any number of rows
         const size_t step = CachedValues / (columns() + 1) + 1;
         for (size_t row = first; row < end; row += step)
             visit(row, readRows(row, std::min(step, end - row)));

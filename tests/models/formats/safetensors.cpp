@@ -129,3 +129,11 @@ TEST_CASE("an index must name shards of its own folder", "[safetensors]") {
     CHECK_CONTAINS(refusal("{}"), "index.json: has no tensor w");
     CHECK_CONTAINS(refusal("[]"), "has no weight_map");
 }
+
+TEST_CASE("a tensor with no columns has nothing to scan, whatever its rows", "[safetensors]") {
+    const Sandbox box;
+    const StoredTensor tensor = tensorOf<float>(box, "F32", "1000000000000000000,0", {});
+    CHECK(tensor.rows() == 1'000'000'000'000'000'000);
+    tensor.scanRows(0, tensor.rows(), [](size_t, const std::vector<float>&) { FAIL("a visit"); });
+    CHECK(tensor.readAll().empty());
+}
