@@ -18,6 +18,7 @@ constexpr size_t MaxLanesListed = 16;
 constexpr int64_t MaxPortBits = 1 << 20;
 constexpr int64_t MaxCount = 1'000'000'000'000;
 constexpr size_t MaxPayloadBytes = 256 << 20;
+constexpr size_t LeastPortBytes = 16;  // a Bits of any width has two words
 
 // In the order of their enums
 const Words InitialStates = {"zeros", "ones", "random"};
@@ -230,11 +231,12 @@ private:
             next();
             step.count = static_cast<uint64_t>(numberIn(next(), 0, MaxCount));
         }
-        Payload payload;
         for (const PortShape& port : stream->second)
-            payloadBytes_ += payload.emplace_back(port.width).byteCount();
+            payloadBytes_ += std::max(ceilDiv<size_t>(port.width, 8), LeastPortBytes);
         if (payloadBytes_ > MaxPayloadBytes)
             throw InputError("the transactions take more than 256 MiB, which is the limit");
+        Payload payload;
+        for (const PortShape& port : stream->second) payload.emplace_back(port.width);
         while (more()) assignPort(next(), stream->second, payload);
         step.payload = std::make_shared<const Payload>(std::move(payload));
         return step;

@@ -31,6 +31,13 @@ TEST_CASE("any payload survives the text", "[stimulus]") {
     }
 }
 
+TEST_CASE("a stimulus is refused before its transactions fill the memory", "[stimulus]") {
+    std::string text = "block b\nstream in";
+    for (int i = 0; i < 100'000; ++i) text += " x:1048576";
+    CHECK(messageOf<InputError>([&] { parseStimulus(text + "\nsend in", "a.stim"); }) ==
+          "a.stim:3: the transactions take more than 256 MiB, which is the limit");
+}
+
 TEST_CASE("a mistake in a stimulus is given with its line", "[stimulus]") {
     const auto refusal = [](const std::string& line) {
         return messageOf<InputError>(
