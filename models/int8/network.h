@@ -64,7 +64,9 @@ struct Network {
     Port logits;  ///< the input of a final softmax, or else the output
     std::vector<Step> steps;
     std::vector<Layer> layers;
-    Tensors constants;  ///< those that steps read as they would an activation
+    Tensors constants;           ///< those that steps read as they would an activation
+    uint64_t constantBytes = 0;  ///< as held here, where those that the file shares are copies
+    uint64_t hostAccesses = 0;   ///< about how many values the host reads and writes in a run
 
 private:
     bool hasBatchAxis() const;

@@ -210,7 +210,8 @@ void pool(Operation& operation, bool average) {
         {shape[0], down.output, across.output, shape[3]}, operation.outputQuantization(),
         [=, range = operation.fusedRange(5)](const Tensors& tensors) {
             return pooled(tensors[input.tensor], input.shape, down, across, range, average);
-        });
+        },
+        std::min(down.kernel, down.input) * std::min(across.kernel, across.input));
 }
 
 void mean(Operation& operation) {
@@ -235,17 +236,20 @@ void mean(Operation& operation) {
     const unsigned extra = std::min(ceilLog2(count + 1) - 1, 2 * LiteRtBits - multiplier.shift);
     multiplier = {static_cast<uint32_t>((uint64_t{multiplier.mantissa} << extra) / count),
                   static_cast<uint8_t>(multiplier.shift + extra)};
-    operation.giveOnHost(shape, output, [=](const Tensors& tensors) {
-        std::vector<int64_t> sums(countOf(shape));
-        const int8_t* value = tensors[input.tensor].data();
-        for (const uint32_t place : stridedPlaces(input.shape, strides))
-            sums[place] += *value++ - input.quantization.zeroPoint;
-        Values means;
-        for (const int64_t sum : sums)
-            means.push_back(
-                toOutput(times(static_cast<int32_t>(sum), multiplier), {output.zeroPoint}));
-        return means;
-    });
+    operation.giveOnHost(
+        shape, output,
+        [=](const Tensors& tensors) {
+            std::vector<int64_t> sums(countOf(shape));
+            const int8_t* value = tensors[input.tensor].data();
+            for (const uint32_t place : stridedPlaces(input.shape, strides))
+                sums[place] += *value++ - input.quantization.zeroPoint;
+            Values means;
+            for (const int64_t sum : sums)
+                means.push_back(
+                    toOutput(times(static_cast<int32_t>(sum), multiplier), {output.zeroPoint}));
+            return means;
+        },
+        count);
 }
 
 using Fraction = gemmlowp::FixedPoint<int32_t, 0>;

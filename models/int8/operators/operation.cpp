@@ -16,6 +16,8 @@ constexpr const char* FullInteger =
     "[tf.lite.OpsSet.TFLITE_BUILTINS_INT8]";
 
 constexpr int64_t MaxKernelSpan = 1 << 20;
+constexpr uint64_t MaxConstantBytes = uint64_t{1} << 30;
+constexpr uint64_t MaxHostAccesses = uint64_t{1} << 36;
 
 enum Activation : int8_t { None, Relu, ReluN1To1, Relu6 };
 
@@ -79,6 +81,9 @@ Shape Operation::constantShape(size_t input, Type type, size_t elementBytes) con
     require(tensor.data.size() == countOf(shape) * elementBytes,
             fmt::format("damaged: '{}' has {} bytes for the shape {}", tensor.name,
                         tensor.data.size(), describe(shape)));
+    network_.constantBytes += tensor.data.size();
+    require(network_.constantBytes <= MaxConstantBytes,
+            "the model's constants pass the limit of 1 GiB, with a shared one counted at each use");
     return shape;
 }
 
@@ -159,9 +164,12 @@ size_t Operation::define(Operand operand) {
 }
 
 void Operation::giveOnHost(const Shape& shape, Quantization quantization,
-                           Network::HostKernel kernel) {
+                           Network::HostKernel kernel, uint64_t window) {
     network_.steps.push_back(
         {index_, kind(), define({0, checked(shape), quantization}), std::move(kernel)});
+    network_.hostAccesses += countOf(shape) * (window + 1);
+    require(network_.hostAccesses <= MaxHostAccesses,
+            "the host's operators pass the limit of 2^36 values read and written a run");
 }
 
 void Operation::giveOnArray(const Shape& shape, Layer layer) {
@@ -172,7 +180,7 @@ void Operation::giveOnArray(const Shape& shape, Layer layer) {
 }
 
 void Operation::giveIntegers(const Shape& shape, std::vector<int64_t> integers) {
-    require(integers.size() <= MaxRank * MaxRank, "int32 tensors may only hold shapes");
+    require(integers.size() <= MaxIntegers, "int32 tensors may only hold shapes");
     define({0, shape, {}, std::move(integers)});
 }
 

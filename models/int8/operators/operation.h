@@ -24,6 +24,7 @@ public:
 
     static constexpr size_t MaxRank = 8;
     static constexpr size_t MaxElements = size_t{1} << 26;
+    static constexpr size_t MaxIntegers = MaxRank * MaxRank;  ///< in a computed int32 tensor
 
     Operation(Network& network, Known& known, size_t index);
 
@@ -69,7 +70,9 @@ public:
         return checked({extents.begin(), extents.end()});
     }
 
-    void giveOnHost(const Shape& shape, Quantization quantization, Network::HostKernel kernel);
+    /// `window` is the most inputs that one output takes.
+    void giveOnHost(const Shape& shape, Quantization quantization, Network::HostKernel kernel,
+                    uint64_t window = 1);
     void giveOnArray(const Shape& shape, Layer layer);
     void giveIntegers(const Shape& shape, std::vector<int64_t> integers);
 

@@ -48,7 +48,7 @@ void stridedSlice(Operation& operation) {
 
 void join(Operation& operation) {
     Integers all;
-    for (size_t i = 0; i < operation.inputCount() && all.size() <= Operation::MaxElements; ++i)
+    for (size_t i = 0; i < operation.inputCount() && all.size() <= Operation::MaxIntegers; ++i)
         all.insert(all.end(), listAt(operation, i).begin(), listAt(operation, i).end());
     giveList(operation, all);
 }
