@@ -3,6 +3,7 @@
 #   make sim [SUITE=smoke|regress|nightly] [BLOCK=] [TEST=] [SEED=] [WAVES=1] [FAILED=1]
 #   make signoff [BLOCK=] [ONLY=step,step]
 #   make wave [RUN=out/runs/...]
+#   make fuzz [FUZZ_SECONDS=180] [READER=]
 #
 # Recipes read these from the environment, so that the shell takes no value for code.
 
@@ -12,7 +13,7 @@ export BUILD PREFIX SUITE BLOCK TEST SEED WAVES RUN ONLY INSTALL_PACKAGES
 
 on = $(filter-out 0 no,$(1))
 
-.PHONY: all sim signoff wave test lint bench install package clean
+.PHONY: all sim signoff wave test sanitize fuzz lint bench install package clean
 
 all:
 	@scripts/build.sh lockstep
@@ -35,6 +36,12 @@ test:
 	@LOCKSTEP_DATA=$${LOCKSTEP_DATA:+$$(realpath "$$LOCKSTEP_DATA")} \
 	  ctest --test-dir "$$BUILD" -j "$$(nproc)" --output-on-failure --no-tests=error
 
+sanitize:
+	@scripts/sanitize.sh
+
+fuzz:
+	@scripts/fuzz.sh "$${FUZZ_SECONDS:-180}" $${READER:+"$$READER"}
+
 lint:
 	@scripts/lint.sh
 
@@ -51,4 +58,4 @@ package: all
 	@cd "$$BUILD" && cpack
 
 clean:
-	rm -rf build out
+	rm -rf build build-sanitize out

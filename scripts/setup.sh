@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Usage: setup.sh GROUP...   where a group is build, test, wave, lint, synthesis, ci or package
+# Usage: setup.sh GROUP...
+# where a group is build, test, wave, lint, sanitize, synthesis, ci or package
 #
 # Says which packages these groups lack. On Debian 12 it installs them, asking first on a terminal;
 # INSTALL_PACKAGES=no declines and INSTALL_PACKAGES=yes does not ask.
 set -euo pipefail
 
-# Group, Debian package, and the program, header or Python module that shows it is there.
+# Group, Debian package, and the program, header, Python module or clang runtime that shows it is there.
 needs="
 build      g++                 ${CXX:-c++}
 build      cmake               cmake
@@ -34,6 +35,9 @@ lint       clang-format        clang-format
 lint       clang-tidy          clang-tidy
 lint       shellcheck          shellcheck
 lint       python3-venv        python:ensurepip
+sanitize   clang               clang++
+sanitize   libclang-rt-dev     clang:fuzzer
+sanitize   llvm                llvm-symbolizer
 synthesis  yosys               yosys
 ci         chromium            chromium
 ci         slurmctld           slurmctld
@@ -51,6 +55,11 @@ package    file                file
 is_present() {
   if [[ $1 == python:* ]]; then
     python3 -c "import ${1#python:}" 2>/dev/null
+    return
+  fi
+  if [[ $1 == clang:* ]]; then
+    local runtimes=("$(clang++ -print-runtime-dir 2>/dev/null)/libclang_rt.${1#clang:}"*.a)
+    [[ -e ${runtimes[0]} ]]
     return
   fi
   if [[ $1 != '<'* ]]; then

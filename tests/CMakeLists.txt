@@ -7,7 +7,7 @@ if(NOT Catch2_FOUND)
 endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/fixtures/")
+list(FILTER test_sources EXCLUDE REGEX "/(fixtures/.*|(fuzz|sanitize)/[^/]*)$")
 add_executable(lockstep_tests ${test_sources})
 lockstep_compile_together(lockstep_tests ${test_sources})
 add_dependencies(lockstep_tests lockstep)
@@ -20,3 +20,7 @@ set_source_files_properties(support/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
 list(APPEND CMAKE_MODULE_PATH "${Catch2_DIR}")
 include(Catch)
 catch_discover_tests(lockstep_tests PROPERTIES TIMEOUT 900)
+
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  include(sanitize/build.cmake)
+endif()
