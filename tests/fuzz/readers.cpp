@@ -1,8 +1,9 @@
 // Usage: lockstep_fuzz --reader=NAME [--seeds=FOLDER | libFuzzer's arguments]
 //
 // Gives libFuzzer's bytes to one reader, and uses what it read. Anything but success or an
-// InputError is a finding. It writes its files into the working folder.
+// InputError is a finding.
 
+#include <unistd.h>
 #include <zlib.h>
 
 #include <cstdio>
@@ -31,6 +32,8 @@ namespace {
 using Seeds = std::vector<std::string>;
 
 const fs::path SourceDir = LOCKSTEP_SOURCE_DIR;
+/// This process's own, as a packed model is mapped and must not change. A crash leaves it there.
+const fs::path Scratch = fmt::format("scratch-{}", getpid());
 constexpr ModelShape TinyShape{4, 1, 3, 5};
 
 fs::path written(const fs::path& file, const std::string& content) {
@@ -81,7 +84,7 @@ void readTflite(const std::string& bytes) {
 }
 
 void readNpy(const std::string& bytes) {
-    const NpyArray array = NpyArray::load(written("array.npy", bytes));
+    const NpyArray array = NpyArray::load(written(Scratch / "array.npy", bytes));
     array.requireShape(array.shape(), array.typeName());
     array.reals();
     if (array.typeName().front() != 'f' || bytes.back() == 0)
@@ -127,12 +130,13 @@ void runOneToken(const LanguageModel& model) {
 /// that form a header can grow without its length going wrong.
 void readSafetensors(const std::string& bytes) {
     if (!startsWith(bytes, "{")) {
-        const Safetensors tensors = Safetensors::openFile(written("alone.safetensors", bytes));
+        const Safetensors tensors =
+            Safetensors::openFile(written(Scratch / "alone.safetensors", bytes));
         for (const std::string& name : tensors.names()) tensors.tensor(name).requireFinite();
         return;
     }
     std::string rest = bytes;
-    const fs::path folder = "checkpoint";
+    const fs::path folder = Scratch / "checkpoint";
     fs::create_directory(folder);
     fs::remove(folder / "model.safetensors");
     written(folder / "config.json", takePart(rest));
@@ -153,12 +157,13 @@ Seeds safetensorsSeeds() {
     nlohmann::json index;
     for (const auto& tensor : writer.tensors) index["weight_map"][tensor.first] = "shard";
     for (const FloatType type : {FloatType::F32, FloatType::F16, FloatType::BF16}) {
-        const std::string file = readFile(writer.write("seed", type) / "model.safetensors");
+        const std::string file =
+            readFile(writer.write(Scratch / "seed", type) / "model.safetensors");
         uint64_t length = 0;
         std::memcpy(&length, file.data(), sizeof length);
         seeds.push_back(joined({writer.config.dump(), type == FloatType::F16 ? index.dump() : "",
                                 file.substr(8, length), file.substr(8 + length)},
-                               {"", 1}));
+                               std::string(1, '\0')));
     }
     return seeds;
 }
@@ -202,7 +207,8 @@ std::string packedFileFrom(const std::string& bytes) {
 }
 
 void readPacked(const std::string& bytes) {
-    const LanguageModel model = readPackedModel(written("model.lsm", packedFileFrom(bytes)));
+    const LanguageModel model =
+        readPackedModel(written(Scratch / "model.lsm", packedFileFrom(bytes)));
     runOneToken(model);
     if (!model.tokenizer.name.empty()) useTokenizer(model.tokenizer);
 }
@@ -210,16 +216,15 @@ void readPacked(const std::string& bytes) {
 Seeds packedSeeds() {
     Seeds seeds;
     for (const FloatType type : {FloatType::F32, FloatType::F16, FloatType::BF16}) {
-        const fs::path folder = test::CheckpointWriter(TinyShape).write("seed", type);
+        const fs::path folder = test::CheckpointWriter(TinyShape).write(Scratch / "seed", type);
         if (type == FloatType::BF16)
             written(folder / "tokenizer.json",
                     readFile(SourceDir / "tests/fixtures/tokenizers/unknown.json"));
-        packCheckpoint(folder, "seed.lsm");
-        seeds.push_back(readFile("seed.lsm")
+        packCheckpoint(folder, Scratch / "seed.lsm");
+        seeds.push_back(readFile(Scratch / "seed.lsm")
                             .replace(sizeof(PackedHeader), matrixTotals(TinyShape).bytes,
                                      {char{ZerosCode}, 0, 0, 0}));
     }
-    fs::remove_all("seed");
     return seeds;
 }
 
@@ -237,8 +242,9 @@ Seeds stimulusSeeds() {
 
 /// It lies as Lockstep's own blocks do, so that their sources are found. No C++ is within reach.
 void readBlock(const std::string& bytes) {
-    if (fs::create_directories("configs/blocks")) fs::create_symlink(SourceDir / "rtl", "rtl");
-    BlockConfig::load(written("configs/blocks/block.yaml", bytes));
+    if (fs::create_directories(Scratch / "configs/blocks"))
+        fs::create_symlink(SourceDir / "rtl", Scratch / "rtl");
+    BlockConfig::load(written(Scratch / "configs/blocks/block.yaml", bytes));
 }
 
 struct Reader {
@@ -284,6 +290,8 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
         fmt::print(stderr, "begin with --reader= and one of: {}\n", joined(keysOf(Readers), " "));
         std::exit(2);
     }
+    fs::create_directory(Scratch);
+    std::atexit([] { fs::remove_all(Scratch); });
     const std::string seedsFlag = "--seeds=";
     if (!startsWith(arguments.back(), seedsFlag)) return 0;
     writeSeeds(arguments.back().substr(seedsFlag.size()));

@@ -63,9 +63,11 @@ extern "C" void* sc_cor_qt_aborthelp(void* oldStack, void* oldThread, void* unus
     return afterSwitch(original, oldStack, oldThread, unused);
 }
 
+namespace std {
+
 // Into the sanitizers' log, where a test that expects a crash cannot hide it.
-void std::__glibcxx_assert_fail(const char* file, int line, const char* /*function*/,
-                                const char* condition) noexcept {
+void __glibcxx_assert_fail(const char* file, int line, const char* /*function*/,
+                           const char* condition) noexcept {
     char summary[1000];
     std::snprintf(summary, sizeof summary, "%s:%d: libstdc++ assertion failed: %s", file, line,
                   condition);
@@ -73,5 +75,7 @@ void std::__glibcxx_assert_fail(const char* file, int line, const char* /*functi
     __sanitizer_print_stack_trace();
     std::abort();
 }
+
+}  // namespace std
 
 // NOLINTEND(readability-identifier-naming)
