@@ -35,6 +35,7 @@ lint       clang-format        clang-format
 lint       clang-tidy          clang-tidy
 lint       shellcheck          shellcheck
 lint       python3-venv        python:ensurepip
+lint       libclang-rt-dev     clang:fuzzer
 sanitize   clang               clang++
 sanitize   libclang-rt-dev     clang:fuzzer
 sanitize   llvm                llvm-symbolizer
