@@ -72,7 +72,7 @@ set_target_properties(lockstep_flow PROPERTIES POSITION_INDEPENDENT_CODE ON)
 foreach(target lockstep_flow lockstep_lib)
   target_compile_definitions(${target} PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
   target_compile_options(${target} PRIVATE -Wall -Wextra -fno-semantic-interposition
-                                           -fvisibility-inlines-hidden -fno-plt)
+                                           -fvisibility-inlines-hidden)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:lockstep_dependencies>)
 endforeach()
 

@@ -40,6 +40,7 @@ sanitize   clang               clang++
 sanitize   libclang-rt-dev     clang:fuzzer
 sanitize   llvm                llvm-symbolizer
 synthesis  yosys               yosys
+ci         valgrind            valgrind
 ci         chromium            chromium
 ci         slurmctld           slurmctld
 ci         slurmd              slurmd

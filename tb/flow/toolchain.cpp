@@ -69,7 +69,6 @@ Words Toolchain::compileCommand(Waves waves) const {
             "-w",
             "-pipe",
             "-fno-semantic-interposition",
-            "-fno-plt",
             "-DVL_TIME_CONTEXT",
             fmt::format("-DVM_TRACE={:d}", waves != Waves::None),
             fmt::format("-DVM_TRACE_FST={:d}", waves == Waves::Fst),

@@ -215,7 +215,6 @@ void Harness::compareTolerantly(Domain& domain) {
 }
 
 void Harness::releaseResets() {
-    unsettled_ = true;
     if (resetHeldLongEnough()) {
         if (!armed_) design_.enableAssertions();
         armed_ = true;
@@ -239,15 +238,16 @@ void Harness::drive() {
     for (Domain* domain : rising_) {
         if (domain->inReset) markDomainsInReset();
         for (Source& source : domain->sources)
-            unsettled_ |= source.drive(domain->inReset || recovering || undefined);
+            source.drive(domain->inReset || recovering || undefined);
         // In a one-sided reset a word in an output register may still leave, so it is let out. An
         // output that is itself in reset is not looked at, so nothing may leave there unseen.
         std::optional<bool> ready;
         if (undefined) ready = !domain->inReset;
         if (recovering && !inReset()) ready = false;
-        for (Sink& sink : domain->sinks) unsettled_ |= sink.drive(ready);
+        for (Sink& sink : domain->sinks) sink.drive(ready);
     }
     // The next falling edge settles the inputs for free, but a wave should show them now.
+    unsettled_ = true;
     if (now_ >= observedFrom_) {
         settle(now_);
         if (hasGuards_) applyGuards(now_);

@@ -39,9 +39,6 @@ public:
     /// Drives the inputs that follow the last edge.
     void drive();
 
-    /// Call when something other than drive() may have written an input.
-    void inputsTouched() { unsettled_ = true; }
-
     /// Edges of the slowest running clock: all of them, and those since anything moved.
     uint64_t ticks() const { return ticks_; }
     uint64_t quietTicks() const { return quietTicks_; }

@@ -56,7 +56,6 @@ private:
     void runUntil(const std::function<bool()>& condition) {
         if (condition()) return;
         condition_ = &condition;
-        harness_.inputsTouched();
         edgesDue_.notify();
         wait(conditionHolds_);
     }

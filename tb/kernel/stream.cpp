@@ -96,8 +96,8 @@ void Source::sample() {
     offering_ = waiting_;
 }
 
-bool Source::drive(bool inReset) {
-    if (offering_) return false;
+void Source::drive(bool inReset) {
+    if (offering_) return;
     if (!inReset && !queue_.empty()) {
         offering_ = idleCycles_ >= queue_.front().idleCycles && !stalled();
         if (!offering_) ++idleCycles_;
@@ -111,10 +111,9 @@ bool Source::drive(bool inReset) {
         idleCycles_ = batch.idleCycles = 0;
         if (++batch.done == batch.count) queue_.pop_front();
     } else if (noisy_) {
-        return false;
+        return;
     }
     writePorts();
-    return true;
 }
 
 bool Source::guard() {
@@ -229,13 +228,11 @@ void Sink::sample(bool inOwnReset, bool inAnyReset) {
     if (fired_ && listener_) listener_(seen_);
 }
 
-bool Sink::drive(std::optional<bool> ready) {
+void Sink::drive(std::optional<bool> ready) {
     const bool wants = stallPattern().kind == Stall::Kind::UntilValid ? waiting_ : !stalled();
     willing_ = !spec().ready || ready.value_or(wants && !heldOff_);
     ready_ = willing_;
-    const bool changes = ports_.ready.active() != ready_;
     ports_.ready.setActive(ready_);
-    return changes;
 }
 
 bool Sink::guard() {

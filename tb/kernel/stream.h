@@ -129,8 +129,7 @@ public:
 
     void check() const { expectedReady_.check(); }
     void sample();
-    /// Gives true if it wrote the ports.
-    bool drive(bool inReset);
+    void drive(bool inReset);
 
     /// Raises valid only with ready, on a guarded stream. Gives true if that changed the port.
     bool guard();
@@ -203,8 +202,8 @@ public:
     void check() const;
     /// In the stream's own reset its outputs mean nothing; in any reset it may withdraw.
     void sample(bool inOwnReset, bool inAnyReset);
-    /// `ready`, where given, overrides the stall pattern. Gives true if that changed the port.
-    bool drive(std::optional<bool> ready);
+    /// `ready`, where given, overrides the stall pattern.
+    void drive(std::optional<bool> ready);
 
     /// Raises ready only with valid, on a guarded stream. Gives true if that changed the port.
     bool guard();

@@ -60,7 +60,8 @@ public:
         return ports_[index];
     }
 
-    void eval() override {
+    void eval(uint64_t picoseconds) override {
+        top_.contextp()->time(picoseconds);
         try {
             top_.eval();
         } catch (const Unwind&) {

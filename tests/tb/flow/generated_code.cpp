@@ -6,7 +6,7 @@
 using namespace lockstep;
 using namespace lockstep::test;
 
-TEST_CASE("only a design without objects loses its collector", "[flow]") {
+TEST_CASE("only a design without objects loses its collector", "[cache]") {
     for (const bool hasObjects : {false, true}) {
         const Sandbox box;
         box.write("Vdesign___024root.h", "    CData a;\n    VL_INW(b,127,0,4);\n");
