@@ -54,7 +54,8 @@ lockstep_compile_together(lockstep_flow ${flow_sources})
 add_library(lockstep_lib SHARED $<TARGET_OBJECTS:lockstep_flow> ${kernel_sources} ${bench_sources}
                                 ${model_sources})
 # What runs on every edge is one unit, so that it can be inlined.
-set(edge_sources bench clock gray_monitor harness prediction signal simulation stall stream)
+set(edge_sources bench clock gray_monitor harness plugin_design prediction signal simulation stall
+                 stream)
 list(TRANSFORM edge_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/tb/kernel/\\0.cpp")
 list(REMOVE_ITEM kernel_sources ${edge_sources})
 set_source_files_properties(${edge_sources} PROPERTIES UNITY_GROUP edge)
