@@ -3,7 +3,7 @@
 // Latency:    one cycle. The outputs are registers that load while en_i is high.
 // Throughput: Codes bytes a cycle.
 // Formats:    code = sum((w[i] + 1) * 3^(4-i)). Weight i of code c is trit 5c + i, and a trit is 01
-//             for +1, 00 for 0 and 11 for -1.
+//             for +1, 00 for 0 and 11 for -1. With several rows, each starts at a new code.
 // Reset:      none.
 // Illegal:    codes 243 to 255 give five zeros and raise error_o.
 module ternary_unpack #(
@@ -44,7 +44,8 @@ module ternary_unpack #(
 
   localparam logic [256*16-1:0] Table = make_table();
 
-  logic [9:0] rom[256];
+  // Without the attribute, Yosys runs out of memory in trying block RAMs for so many reads.
+  (* romstyle = "logic" *) logic [9:0] rom[256];
   initial for (int unsigned code = 0; code < 256; code++) rom[code] = Table[16*code+:10];
 
   function automatic logic [39:0] decode_four(logic [31:0] four);
