@@ -71,6 +71,7 @@ def main() -> None:
     options = parser.parse_args()
 
     (options.build / RESULT).unlink(missing_ok=True)
+    os.environ["WAVES"] = "0"  # cocotb reads the variable that make exports for `make sim`
     # Verilator's advice for speed, in place of its default of -Os.
     os.environ["MAKEFLAGS"] = "OPT_FAST=-O3 OPT_GLOBAL=-O3"
     fast = ["-O3", "--x-assign", "fast", "--x-initial", "fast", "--no-assert"]
@@ -78,7 +79,7 @@ def main() -> None:
     runner.build(
         sources=options.sources,
         hdl_toplevel=TOP,
-        build_args=[*fast, "-CFLAGS", "-march=native"],
+        build_args=[*fast, "-CFLAGS", "-O3 -march=native"],
         build_dir=options.build,
         timescale=("1ps", "1ps"),
     )
