@@ -177,7 +177,7 @@ private:
         std::vector<Words> rows = {{"rate a second", "", "median", "least", "most", "peak MB"}};
         for (const Workload& workload : workloads_) {
             const Spread rate = spreadOf(workload.name, &Sample::rate);
-            const double peak = spreadOf(workload.name, &Sample::peakMegabytes).max;
+            const double peak = spreadOf(workload.name, &Sample::peakMegabytes).median;
             results_[fmt::format("{}_{}_per_second", workload.name, workload.unit)] = rate.json();
             results_[workload.name + "_peak_mb"] = peak;
             rows.push_back({workload.name, workload.unit, figure(rate.median), figure(rate.min),
