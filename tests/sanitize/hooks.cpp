@@ -25,17 +25,29 @@ const Stack mainStack = [] {
     return stack;
 }();
 
-// LSan does not search the stack of a SystemC thread, so it would take what a suspended test holds
-// for a leak. It looks at a job only if the design calls exit().
+// A job frees nothing before it ends, and LSan would look at one in which the design calls exit().
 [[maybe_unused]] const int leaksIgnoredInJobs = pthread_atfork(nullptr, nullptr, __lsan_disable);
+
+bool isOnMainStack(const void* address) {
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(mainStack.bottom) <
+           mainStack.bytes;
+}
+
+// A failed test stays suspended, and LSan does not search its stack unless it is told to.
+void noteSuspended(const void* stackPointer) {
+    constexpr size_t DeepestFrames = 256 << 10;
+    static const void* noted = nullptr;
+    if (isOnMainStack(stackPointer)) return;
+    if (noted != nullptr) __lsan_unregister_root_region(noted, DeepestFrames);
+    noted = stackPointer;
+    __lsan_register_root_region(noted, DeepestFrames);
+}
 
 // SystemC tells ASan of a switch to a thread's stack. But it gives the main stack no extent, and
 // says nothing when a thread ends. ASan then cannot clear the frames that an exception leaves, and
 // reports overflows in whatever uses that memory next.
 void noteIfOnMainStack() {
-    const auto height = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) -
-                        reinterpret_cast<uintptr_t>(mainStack.bottom);
-    if (height >= mainStack.bytes) return;
+    if (!isOnMainStack(__builtin_frame_address(0))) return;
     __sanitizer_start_switch_fiber(nullptr, mainStack.bottom, mainStack.bytes);
     __sanitizer_finish_switch_fiber(nullptr, nullptr, nullptr);
 }
@@ -55,6 +67,7 @@ void* afterSwitch(void* helper, void* oldStack, void* oldThread, void* unused) {
 // QuickThreads calls one of these on the new stack, straight after each switch.
 extern "C" void* sc_cor_qt_yieldhelp(void* oldStack, void* oldThread, void* unused) {
     static void* const original = dlsym(RTLD_NEXT, "sc_cor_qt_yieldhelp");
+    noteSuspended(oldStack);
     return afterSwitch(original, oldStack, oldThread, unused);
 }
 
