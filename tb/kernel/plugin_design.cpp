@@ -141,7 +141,7 @@ void PluginDesign::closeWaveAndDie(int signal) {
 std::vector<Port> PluginDesign::addToWave(const fs::path& design, const char* scope) {
     companion_ =
         loadEntry<abi::CreateModel>(design, "lockstepCreateModel", RTLD_LOCAL)(*context_, scope);
-    companion_->eval(now_);
+    companion_->eval();
     return portsOf(*companion_);
 }
 
@@ -187,12 +187,12 @@ std::vector<Port> PluginDesign::innerSignals() {
 
 [[gnu::noinline]] void PluginDesign::evalCopies() {
     for (auto& [follower, leader] : followers_) follower.setBit(leader.bit());
-    for (abi::Model* copy : copies_) copy->eval(now_);
+    for (abi::Model* copy : copies_) copy->eval();
 }
 
 std::optional<Failure> PluginDesign::eval(Picoseconds now) {
     now_ = now;
-    model_->eval(now_);
+    model_->evalAt(now);
     if (!copies_.empty()) evalCopies();
     if (toggles_) toggles_->sample();
     if (stop_->kind == abi::Stop::None) return std::nullopt;
@@ -202,7 +202,7 @@ std::optional<Failure> PluginDesign::eval(Picoseconds now) {
 void PluginDesign::dump(Picoseconds now) {
     if (wave_.empty() || (lastDump_ && now <= *lastDump_)) return;
     const TracerInUse guard;
-    if (companion_ != nullptr) companion_->eval(now_);
+    if (companion_ != nullptr) companion_->eval();
     model_->markActive();
     context_->dumpWave(now);
     lastDump_ = now;

@@ -39,6 +39,7 @@ public:
     virtual void* verilatedContext() = 0;
     virtual void* verilatedTracer() = 0;
     virtual const Stop& stop() const = 0;
+    virtual void setTime(uint64_t picoseconds) = 0;
     virtual void enableAssertions() = 0;
     virtual void visitPublicVariables(Visitor visitor, void* user) = 0;
     virtual bool openWave(const char* path) = 0;
@@ -52,7 +53,10 @@ public:
     virtual ~Model() = default;
     virtual size_t portCount() const = 0;
     virtual Variable port(size_t index) const = 0;
-    virtual void eval(uint64_t picoseconds) = 0;
+    virtual void eval() = 0;
+
+    /// Context::setTime() and eval() in one call, as every edge needs both.
+    virtual void evalAt(uint64_t picoseconds) = 0;
 
     /// Call once every model exists: newer Verilators add them all at the first call.
     virtual void addToTracer(Context& context) = 0;

@@ -60,13 +60,17 @@ public:
         return ports_[index];
     }
 
-    void eval(uint64_t picoseconds) override {
-        top_.contextp()->time(picoseconds);
+    void eval() override {
         try {
             top_.eval();
         } catch (const Unwind&) {
             return;  // Context::stop() says why
         }
+    }
+
+    void evalAt(uint64_t picoseconds) override {
+        top_.contextp()->time(picoseconds);
+        eval();
     }
 
     void markActive() override {

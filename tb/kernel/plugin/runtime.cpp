@@ -54,6 +54,7 @@ public:
 
     void* verilatedContext() override { return &context_; }
     const Stop& stop() const override { return firstStop; }
+    void setTime(uint64_t picoseconds) override { context_.time(picoseconds); }
     void enableAssertions() override { context_.assertOn(true); }
 
     void visitPublicVariables(Visitor visitor, void* user) override {
