@@ -62,19 +62,21 @@ public:
 
     /// Queues `count` transactions and returns at once.
     void send(uint64_t count, Generator generator) {
-        sendWhole(count, [this, make = std::move(generator)](T& made, Rng& rng, uint64_t index) {
-            made = this->blank();
-            make(made, rng, index);
-        });
+        this->raw_.send(
+            count, [this, make = std::move(generator)](Payload& payload, Rng& rng, uint64_t index) {
+                draft_ = this->blank();
+                make(draft_, rng, index);
+                packDraft(payload);
+            });
     }
 
     /// As send(), for a generator that sets every member: what arrives has the right sizes, but is
-    /// not cleared.
+    /// not cleared. offered() then gives the transaction as it was made, and does not unpack it.
     void sendWhole(uint64_t count, Generator generator) {
         this->raw_.send(
             count, [this, make = std::move(generator)](Payload& payload, Rng& rng, uint64_t index) {
                 make(draft_, rng, index);
-                for (size_t i = 0; i < payload.size(); ++i) this->pack(draft_, i, payload[i]);
+                packDraft(payload);
                 draftNumber_ = this->raw_.made();
             });
     }
@@ -93,8 +95,12 @@ public:
     }
 
 private:
+    void packDraft(Payload& payload) const {
+        for (size_t i = 0; i < payload.size(); ++i) this->pack(draft_, i, payload[i]);
+    }
+
     T draft_ = this->blank();
-    uint64_t draftNumber_ = 0;  // a saved stimulus sends payloads that were never a draft
+    uint64_t draftNumber_ = 0;  // of the last transaction from sendWhole()
 };
 
 template <class T>

@@ -16,6 +16,7 @@ enum class Flaw { None, Negates, Withdraws, Changes, NeverReady, NeverValid, Rep
 
 struct Word {
     int8_t value = 0;
+    int8_t onNoPort = 0;
 };
 
 class Register {
@@ -236,6 +237,20 @@ TEST_CASE("a transaction is the same whatever the stalls", "[kernel]") {
             .notes.at("words");
     };
     CHECK(wordsWith(Stall::never()) == wordsWith(Stall::random(0.7)));
+}
+
+TEST_CASE("a model sees what is on the ports, however it was sent", "[kernel]") {
+    const Outcome outcome = outcomeOf(Flaw::None, Flaw::None, [](RegisterBench& bench) {
+        bench.stallOutputs(Stall::always());
+        bench.in.send(2, [](Word& word, Rng&, uint64_t) { word = {5, 6}; });
+        bench.wait(20);
+        bench.note("on no port", std::to_string(bench.in.offered()->onNoPort));
+        bench.in.sendWhole(2, [](Word& word, Rng&, uint64_t) { word = {7, 0}; });
+        bench.in.raw().send(2, [](Payload& word, Rng&, uint64_t) { word[0].fill(9); });
+    });
+    CHECK(!outcome.failure);
+    CHECK(outcome.compared == 6);
+    CHECK(outcome.notes.at("on no port") == "0");
 }
 
 TEST_CASE("a value too wide for its port is not masked", "[kernel]") {
