@@ -59,7 +59,6 @@ set(edge_sources bench clock gray_monitor harness plugin_design prediction signa
 list(TRANSFORM edge_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/tb/kernel/\\0.cpp")
 list(REMOVE_ITEM kernel_sources ${edge_sources})
 set_source_files_properties(${edge_sources} PROPERTIES UNITY_GROUP edge)
-target_sources(lockstep_lib PRIVATE ${edge_sources})
 lockstep_compile_together(lockstep_lib ${kernel_sources} ${model_sources})
 set_target_properties(lockstep_lib PROPERTIES OUTPUT_NAME lockstep EXPORT_NAME library)
 target_include_directories(

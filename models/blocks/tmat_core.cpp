@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace lockstep {
+
 TmatModel::TmatModel(const TmatShape& shape)
     : shape_(shape),
       heldTile_(2 * shape.tileTrits()),
@@ -25,6 +26,7 @@ void TmatModel::clock(const TmatActivations* taken, const Bits* tile, bool outRe
 
     Out& out = pipeline_.enter();
     out.slot = taken->slot;
+    // As signExtend(), but in 32 bits, which vectorises.
     const unsigned spare = 32 - shape_.sumWidth;
     std::transform(sums.begin(), sums.end(), out.sums.begin(), [spare](int32_t sum) {
         return static_cast<int32_t>(static_cast<uint32_t>(sum) << spare) >> spare;
