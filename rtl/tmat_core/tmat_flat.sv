@@ -5,7 +5,9 @@
 // Formats: unit u has row u of the tile; its dot product is sign-extended to SumWidth.
 //
 // The speed rests on the style: unsigned loop variables, the units in the innermost loop, ?: only
-// between locals, and registers that are local and assigned with =, the last stage first.
+// between locals, and registers that are local and assigned with =, the last stage first. The
+// operands of a selector come from narrow arrays, and its weight as two bits, or the C++ compiler
+// works in 32 bits, on half as many units at a time.
 module tmat_flat #(
   parameter  int unsigned Units    = 256,  // rows of a tile
   parameter  int unsigned Lanes    = 256,  // columns of a tile: a power of two from 8 to 256
@@ -29,18 +31,17 @@ module tmat_flat #(
     add_two = ((left | -(left & sign)) + (right | -(right & sign))) & ((sign << 2) - 16'd1);
   endfunction
 
-  function automatic logic [15:0] product(logic [1:0] weight, logic [15:0] plus,
+  function automatic logic [15:0] product(logic negative, logic nonzero, logic [15:0] plus,
                                           logic [15:0] minus);
-    product = weight[0] ? (weight[1] ? minus : plus) : 16'd0;
+    product = nonzero ? (negative ? minus : plus) : 16'd0;
   endfunction
 
-  function automatic logic [15:0] add_four(logic [7:0] weights, logic [35:0] plus,
-                                           logic [35:0] minus);
-    add_four = 16'h7ff & (
-        product(weights[1:0], 16'($signed(plus[8:0])), 16'($signed(minus[8:0]))) +
-        product(weights[3:2], 16'($signed(plus[17:9])), 16'($signed(minus[17:9]))) +
-        product(weights[5:4], 16'($signed(plus[26:18])), 16'($signed(minus[26:18]))) +
-        product(weights[7:6], 16'($signed(plus[35:27])), 16'($signed(minus[35:27]))));
+  function automatic logic [15:0] add_four(logic [7:0] weights, logic [63:0] plus,
+                                           logic [63:0] minus);
+    add_four = 16'h7ff & (product(weights[1], weights[0], plus[15:0], minus[15:0]) +
+                          product(weights[3], weights[2], plus[31:16], minus[31:16]) +
+                          product(weights[5], weights[4], plus[47:32], minus[47:32]) +
+                          product(weights[7], weights[6], plus[63:48], minus[63:48]));
   endfunction
 
   // verilator lint_off BLKSEQ
@@ -48,12 +49,14 @@ module tmat_flat #(
     // A stage with n sums a unit keeps them in rows n to 2n - 1.
     logic [15:0]               sums_q[Lanes/2][Units];
     logic [Units*SumWidth-1:0] dots;
-    logic [2*Chunk-1:0]        weights[Units];
-    logic [35:0]               plus, minus;
-    int unsigned               u, i, c, q;
+    logic [2*Chunk-1:0]        words[Units];
+    logic [7:0]                weights[Units];
+    logic [15:0]               plus[Lanes], minus[Lanes];
+    logic [63:0]               four_plus, four_minus;
+    int unsigned               u, i, c, l;
 
     // Only what is assigned on every path becomes a C++ local; anything else stops vectorisation.
-    {u, i, c, q, plus, minus} = '0;
+    {u, i, c, l, four_plus, four_minus} = '0;
 
     if (en_i[Stages-1]) begin
       for (u = 0; u < Units; u++) begin
@@ -75,13 +78,23 @@ module tmat_flat #(
     end
 
     if (en_i[0]) begin
+      for (l = 0; l < Lanes; l += 4) begin
+        four_plus = 64'(plus_i[9*l+:36]);
+        four_minus = 64'(minus_i[9*l+:36]);
+        for (i = 0; i < 4; i++) begin
+          plus[l+i] = 16'($signed(four_plus[9*i+:9]));
+          minus[l+i] = 16'($signed(four_minus[9*i+:9]));
+        end
+      end
       for (c = 0; c < Lanes / Chunk; c++) begin
-        for (u = 0; u < Units; u++) weights[u] = tile_i[2*(Lanes*u+Chunk*c)+:2*Chunk];
-        for (q = 0; q < Chunk / 4; q++) begin
-          plus = plus_i[9*(Chunk*c+4*q)+:36];
-          minus = minus_i[9*(Chunk*c+4*q)+:36];
+        for (u = 0; u < Units; u++) words[u] = tile_i[2*(Lanes*u+Chunk*c)+:2*Chunk];
+        for (i = 0; i < Chunk / 4; i++) begin
+          l = Chunk * c + 4 * i;
+          four_plus = {plus[l+3], plus[l+2], plus[l+1], plus[l]};
+          four_minus = {minus[l+3], minus[l+2], minus[l+1], minus[l]};
+          for (u = 0; u < Units; u++) weights[u] = words[u][8*i+:8];
           for (u = 0; u < Units; u++) begin
-            sums_q[Lanes/4+Chunk/4*c+q][u] = add_four(weights[u][8*q+:8], plus, minus);
+            sums_q[(Lanes+l)/4][u] = add_four(weights[u], four_plus, four_minus);
           end
         end
       end
