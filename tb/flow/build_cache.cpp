@@ -18,7 +18,7 @@ namespace lockstep {
 namespace {
 
 /// Raise this when a change to the flow makes other plug-ins from the same inputs.
-constexpr const char* CacheFormat = "2";
+constexpr const char* CacheFormat = "3";
 constexpr const char* Library = "plugin.so";
 constexpr const char* FilesRead = "files.txt";
 constexpr const char* Warnings = "warnings.txt";

@@ -44,9 +44,26 @@ void alignLargeMember(std::string& line) {
         line.insert(0, "alignas(64)");
 }
 
+/// Newer Verilators keep the scheduler's loop in their library, where each of its dozen steps is a
+/// virtual call. Compiled with the design, whose class is known, the same text inlines them.
+void compileSchedulerWithDesign(const fs::path& folder, const fs::path& library) {
+    const std::string source = readFile(library);
+    const size_t start = source.find("template <bool Profiling>\nvoid VerilatedEvalLoop::evalImpl");
+    const size_t end = source.find("\n}\n", start);
+    if (end == std::string::npos) return;
+    editLines(folder / "Vdesign.h", [](std::string& line) {
+        if (opensWithAny(line, {"friend class Vdesign__Syms;"}))
+            line += " friend class VerilatedEvalLoop;";
+    });
+    writeFileAtomically(
+        folder / "Vdesign.cpp",
+        fmt::format("{}\n#define m_model static_cast<Vdesign&>(m_model)\n{}\n}}\n#undef m_model\n",
+                    readFile(folder / "Vdesign.cpp"), source.substr(start, end - start)));
+}
+
 }  // namespace
 
-void adjustGeneratedCode(const fs::path& folder) {
+void adjustGeneratedCode(const fs::path& folder, const fs::path& verilatorIncludes) {
     bool makesObjects = false;
     for (const fs::path& file : filesIn(folder, ".cpp")) {
         makesObjects |= readFile(file).find("VL_NEW(") != std::string::npos;
@@ -62,6 +79,7 @@ void adjustGeneratedCode(const fs::path& folder) {
     editLines(folder / "Vdesign.cpp", [&](std::string& line) {
         if (opensWithAny(line, idle)) line.clear();
     });
+    compileSchedulerWithDesign(folder, verilatorIncludes / "verilated.cpp");
 }
 
 }  // namespace lockstep

@@ -77,7 +77,7 @@ void compileRuntime(const Toolchain& tools, Waves waves, const fs::path& folder,
 
 void compileDesign(const Toolchain& tools, const Verilated& verilated, const Recipe& recipe,
                    const fs::path& folder, const fs::path& library) {
-    adjustGeneratedCode(folder);
+    adjustGeneratedCode(folder, tools.verilatorIncludes);
     writeFileAtomically(folder / "plugin.cxx", designSource(verilated, folder));
     Words words = {recipe.rtl.form == RtlSources::Form::Source ? "-O3" : "-O1",
                    "-fvisibility-inlines-hidden",
