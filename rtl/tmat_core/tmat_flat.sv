@@ -88,11 +88,10 @@ module tmat_flat #(
       end
       for (c = 0; c < Lanes / Chunk; c++) begin
         for (u = 0; u < Units; u++) words[u] = tile_i[2*(Lanes*u+Chunk*c)+:2*Chunk];
-        for (i = 0; i < Chunk / 4; i++) begin
-          l = Chunk * c + 4 * i;
+        for (l = Chunk * c; l < Chunk * (c + 1); l += 4) begin
           four_plus = {plus[l+3], plus[l+2], plus[l+1], plus[l]};
           four_minus = {minus[l+3], minus[l+2], minus[l+1], minus[l]};
-          for (u = 0; u < Units; u++) weights[u] = words[u][8*i+:8];
+          for (u = 0; u < Units; u++) weights[u] = words[u][2*(l%Chunk)+:8];
           for (u = 0; u < Units; u++) begin
             sums_q[(Lanes+l)/4][u] = add_four(weights[u], four_plus, four_minus);
           end
